@@ -1,0 +1,123 @@
+# Sourced by scripts/env, which sets $root. Each step runs again only when its inputs change.
+
+fail() {
+  echo "patchcsk_ros: $*" >&2
+  exit 1
+}
+
+# once STEP INPUTS: runs the function STEP unless it has already succeeded on these inputs.
+once() {
+  local step=$1 inputs status
+  inputs=$(cksum <<<"$root $2")
+  [[ -f $home/$step.done && $(<"$home/$step.done") == "$inputs" ]] && return
+  echo "patchcsk_ros: ${step//_/ }..." >&2
+  rm -f "$home/$step.done"
+  set +e
+  (set -e; "$step") >"$home/$step.log" 2>&1 </dev/null
+  status=$?
+  set -e
+  if ((status)); then
+    tail -n 20 "$home/$step.log" >&2
+    fail "could not ${step//_/ }; the whole output is in $home/$step.log"
+  fi
+  echo "$inputs" >"$home/$step.done"
+}
+
+# ROS's setup files read unset variables.
+source_setup() {
+  set +u
+  source "$1"
+  set -u
+}
+
+check_platform() {
+  [[ $(uname -sm) == "Linux x86_64" ]] ||
+    fail "the sandbox needs Linux on x86-64, and this is $(uname -sm). Install ROS 2 and source it."
+  local tool
+  for tool in c++ cmake make; do
+    command -v "$tool" >/dev/null ||
+      fail "the sandbox compiles message types and needs a C++ compiler, CMake and make, but" \
+        "'$tool' is missing. On Debian or Ubuntu: sudo apt install build-essential cmake"
+  done
+}
+
+find_python() {
+  local candidate
+  for candidate in python3 python3.12 python3.11 python3.10; do
+    "$candidate" - 2>/dev/null <<'PYTHON' && return
+import ensurepip, os, sys, sysconfig
+assert (3, 10) <= sys.version_info[:2] <= (3, 12)
+assert os.path.exists(sysconfig.get_path("include") + "/Python.h")
+print(sys.executable)
+PYTHON
+  done
+  fail "the sandbox needs Python 3.10, 3.11 or 3.12 with venv and headers." \
+    "On Debian or Ubuntu: sudo apt install python3-venv python3-dev"
+}
+
+install_ros_wheels() {
+  "$python" -m venv --clear "$home/venv"
+  "$home/venv/bin/pip" install --no-deps -r "$root/sandbox/requirements.lock"
+  # The wheels' CMake files name the include folders of the machine that built them.
+  local includes
+  includes=$("$home/venv/bin/python" -c \
+    'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
+  sed -i -E "s|\"/opt/python/[^\"]*\"|\"$includes\"|" "$home"/venv/share/*/cmake/*_pyExport.cmake
+}
+
+generate_vision_msgs() {
+  rm -rf "$home/messages"
+  mkdir -p "$home/messages/src/msg"
+  cd "$home/messages"
+  cp "$root"/sandbox/vision_msgs/* src/
+  cp "$root"/patchcsk_ros/sources/vision_msgs/*.msg src/msg/
+  colcon build --base-paths src --merge-install --cmake-args -DBUILD_TESTING=OFF \
+    -DCMAKE_BUILD_TYPE=Release "-DPython3_EXECUTABLE=$home/venv/bin/python"
+}
+
+install_test_tools() {
+  python3 -m venv --clear --system-site-packages "$home/venv"
+  "$home/venv/bin/python" -m pip install -r "$root/sandbox/tools.txt"
+}
+
+build_the_package() {
+  rm -rf "$home/workspace"
+  mkdir "$home/workspace"
+  cd "$home/workspace"
+  python -m colcon build --symlink-install --base-paths "$root" --packages-select patchcsk_ros
+}
+
+enter_sandbox() {
+  check_platform
+  python=$(find_python)
+  local inputs
+  inputs=$python$(cat "$root/sandbox/requirements.lock")
+  once install_ros_wheels "$inputs"
+  export PATH=$home/venv/bin:$PATH
+  export AMENT_PREFIX_PATH=$home/venv CMAKE_PREFIX_PATH=$home/venv
+  export RMW_IMPLEMENTATION=rmw_fastrtps_cpp
+  unset _ROS_WHEELS_BOOTSTRAP_COMPLETE # the wheels set their library path only while it is unset
+  once generate_vision_msgs \
+    "$inputs$(cat "$root"/sandbox/vision_msgs/* "$root"/patchcsk_ros/sources/vision_msgs/*.msg)"
+  source_setup "$home/messages/install/local_setup.bash"
+}
+
+enter_sourced_ros() {
+  python3 -c 'import cv_bridge, rclpy, vision_msgs' 2>/dev/null ||
+    fail "ROS 2 $ROS_DISTRO is sourced, but python3 lacks rclpy, cv_bridge or vision_msgs." \
+      "Run: rosdep install --from-paths $root --ignore-src"
+  once install_test_tools "$(cat "$root/sandbox/tools.txt")"
+  export PATH=$home/venv/bin:$PATH
+}
+
+enter_environment() {
+  home=$root/.sandbox/${ROS_DISTRO:-wheels}
+  mkdir -p "$home"
+  exec 9>"$home/lock"
+  flock 9 # two terminals may start at once
+  if [[ -n ${ROS_DISTRO:-} ]]; then enter_sourced_ros; else enter_sandbox; fi
+  once build_the_package \
+    "$(cd "$root" && cat setup.py setup.cfg package.xml "$home"/install_*.done && ls launch/*.py config)"
+  source_setup "$home/workspace/install/local_setup.bash"
+  exec 9>&-
+}

@@ -1,0 +1,42 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "patchcsk_ros"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A weight-free CPU object tracker for ROS 2 that says when it has lost its target.",
+    maintainer="The patchcsk_ros project",
+    maintainer_email="maintainers@patchcsk-ros.invalid",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"], f"{NAME}.sources": ["vision_msgs/*.msg"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/config", glob("config/*")),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+    ],
+    install_requires=[
+        "matplotlib",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "PyYAML",
+        "rosbags>=0.11",
+        "scipy>=1.8",
+        "tqdm",
+    ],
+    extras_require={"test": ["hypothesis", "pytest"]},
+    entry_points={
+        "console_scripts": [
+            f"patchcsk = {NAME}.cli.main:main",
+            f"camera_node = {NAME}.ros.camera_node:main",
+            f"follower_node = {NAME}.ros.follower_node:main",
+            f"simulator_node = {NAME}.ros.simulator_node:main",
+            f"tracker_node = {NAME}.ros.tracker_node:main",
+        ]
+    },
+)
