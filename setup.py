@@ -26,7 +26,6 @@ setup(
         "opencv-python-headless>=4.5",
         "PyYAML",
         "rosbags>=0.11",
-        "scipy>=1.8",
         "tqdm",
     ],
     extras_require={"test": ["hypothesis", "pytest"]},

@@ -1,0 +1,9 @@
+"""A weight-free CPU object tracker with x and y scale that says when it has lost its target."""
+
+from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.result import Patch, TrackResult, TrackState
+from patchcsk_ros.tracking.tracker import Tracker
+
+__all__ = ["Box", "Frame", "Patch", "TrackResult", "TrackState", "Tracker", "TrackerConfig"]

@@ -1,0 +1,1 @@
+"""The algorithm: arrays in, results out. No ROS, files, clock or logging."""

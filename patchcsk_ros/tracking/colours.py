@@ -1,0 +1,56 @@
+"""The colours of the target and of its surroundings, as in Staple."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats, Indices, Pixels
+
+_BITS = 4
+_BINS = 2 ** (3 * _BITS)
+_BIN_STRIDES = np.array([2 ** (2 * _BITS), 2**_BITS, 1], np.float32)
+_CORE = 0.8
+_UNSEEN = 1e-3
+
+# A centre and a size, in the pixels of a map of bins.
+Area = tuple[float, float, float, float]
+
+
+def colour_bins(pixels: Pixels) -> Indices:
+    """The histogram bin of each BGR pixel."""
+    coarse = (pixels >> (8 - _BITS)).reshape(-1, 3).astype(np.float32)
+    bins: Indices = (coarse @ _BIN_STRIDES).astype(np.intp).reshape(pixels.shape[:2])
+    return bins
+
+
+class ColourModel:
+    def __init__(self, bins: Indices, target: Area) -> None:
+        self._target, self._background = np.zeros((2, _BINS), np.float32)
+        self.learn(bins, target, 1.0)
+
+    def likelihood(self, bins: Indices) -> Floats:
+        """How surely each pixel, by its colour alone, is the target's: 0 to 1."""
+        return self._likelihood.take(bins)
+
+    def match(self, bins: Indices, target: Area) -> float:
+        """The Bhattacharyya coefficient of the area's colours and the target's."""
+        core = _inside(bins, target, _CORE).ravel()
+        # The sum of sqrt(p q) over bins is the mean of sqrt(q / p) over pixels.
+        shares = self._target.take(core) / np.bincount(core).take(core)
+        return float(np.sqrt(shares).sum() / len(core) ** 0.5)
+
+    def learn(self, bins: Indices, target: Area, rate: float) -> None:
+        core, box, wide = (
+            np.bincount(_inside(bins, target, *growth).ravel(), minlength=_BINS).astype(np.float32)
+            for growth in ((_CORE, 0), (1, 0), (1, (target[2] + target[3]) / 2))
+        )
+        for model, counts in ((self._target, core), (self._background, wide - box)):
+            model += np.float32(rate) * (counts / max(counts.sum(), 1) - model)
+        self._likelihood = self._target / (self._target + self._background + np.float32(_UNSEEN))
+
+
+def _inside(bins: Indices, area: Area, factor: float, margin: float = 0) -> Indices:
+    x, y, width, height = area
+    half_width, half_height, last = (width * factor + margin) / 2, (height * factor + margin) / 2, len(bins) - 1
+    left, top = min(max(round(x - half_width), 0), last), min(max(round(y - half_height), 0), last)
+    return bins[top : max(round(y + half_height), top + 1), left : max(round(x + half_width), left + 1)]

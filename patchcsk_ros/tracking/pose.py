@@ -1,0 +1,53 @@
+"""Where the target is, and how large."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from patchcsk_ros.tracking.box import MAX_FRAME_SIDES, MIN_SIDE, Box
+
+
+class Pose(NamedTuple):
+    """A box by its centre, which is how the method moves and scales it."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, box: Box) -> Pose:
+        return cls(*box.centre, box.width, box.height)
+
+    def box(self) -> Box:
+        return Box.around(*self)
+
+    def at(self, x: float, y: float) -> Pose:
+        return Pose(x, y, self.width, self.height)
+
+    def scaled(self, along_x: float, along_y: float) -> Pose:
+        return Pose(self.x, self.y, self.width * along_x, self.height * along_y)
+
+    def shifted(self, widths: float, heights: float) -> Pose:
+        """Moved by multiples of its own sides."""
+        return self.at(self.x + widths * self.width, self.y + heights * self.height)
+
+    def offset_to(self, other: Pose) -> tuple[float, float]:
+        """The inverse of `shifted`."""
+        return (other.x - self.x) / self.width, (other.y - self.y) / self.height
+
+    def sides_to(self, other: Pose) -> float:
+        """The distance, in sides of a square with this pose's area."""
+        return math.hypot(other.x - self.x, other.y - self.y) / math.sqrt(self.width * self.height)
+
+    def kept_in(self, frame_width: int, frame_height: int) -> Pose:
+        """With a size that can be tracked, and still touching the frame."""
+        width = min(max(self.width, MIN_SIDE), MAX_FRAME_SIDES * frame_width)
+        height = min(max(self.height, MIN_SIDE), MAX_FRAME_SIDES * frame_height)
+        x = min(max(self.x, -width / 2), frame_width + width / 2)
+        return Pose(x, min(max(self.y, -height / 2), frame_height + height / 2), width, height)
+
+    def share_in(self, frame_width: int, frame_height: int) -> float:
+        box = self.box()
+        return box.intersection(Box(0, 0, frame_width, frame_height)).area / box.area

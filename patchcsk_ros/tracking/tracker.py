@@ -1,0 +1,112 @@
+"""The tracker: frames in, results out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.box import Box, check_box_in_frame
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.frame import Frame, as_frame
+from patchcsk_ros.tracking.paper import PaperMethod
+from patchcsk_ros.tracking.pose import Pose
+from patchcsk_ros.tracking.result import Estimate, TrackResult, TrackState
+from patchcsk_ros.tracking.robust import RobustMethod
+
+NOMINAL_SECONDS = 1 / 30
+_METHODS: dict[str, type[PaperMethod | RobustMethod]] = {"paper": PaperMethod, "robust": RobustMethod}
+
+
+class Tracker:
+    """Follows one target.
+
+    >>> tracker = Tracker()
+    >>> tracker.init(frame, Box(x, y, width, height))
+    >>> result = tracker.update(next_frame)
+
+    A frame is a uint8 array, BGR or grey, or any `Frame`. Stamps are in seconds.
+    """
+
+    def __init__(self, config: TrackerConfig | None = None) -> None:
+        self.config = config or TrackerConfig()
+        self._method: PaperMethod | RobustMethod | None = None
+        self._unlearned: Estimate | None = None
+
+    def init(
+        self,
+        frame: Frame | Pixels,
+        box: Box | Sequence[float],
+        stamp: float | None = None,
+        *,
+        first_box: Box | None = None,
+    ) -> TrackResult:
+        """Starts afresh on `box`. Scale is relative to `first_box`, which defaults to it.
+
+        Raises ValueError for a box that cannot be tracked, and then changes nothing.
+        """
+        frame, box = as_frame(frame), Box(*map(float, box))
+        check_box_in_frame(box, frame.width, frame.height)
+        pose = Pose.of(box)
+        self._method = _METHODS[self.config.method](frame, pose, self.config)
+        self._first_box, self._stamp = first_box or box, stamp
+        self._last_seen, self._unlearned = (frame, pose), None
+        matches = self._method.patches.match(frame, pose, self.config.Q)
+        score = min(float(matches.confidences[matches.trusted].mean()), 1.0)
+        # The box itself, since the way through its centre would round it.
+        return replace(self._result(Estimate(TrackState.TRACKING, pose, score, matches)), box=box)
+
+    def update(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
+        result = self.measure(frame, stamp)
+        self.learn()
+        return result
+
+    def measure(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
+        """The first half of `update`, for callers who want to send the result off before `learn`."""
+        self.learn()
+        method, frame, (earlier, last_pose) = self._started(), as_frame(frame), self._last_seen
+        if (frame.width, frame.height) != (earlier.width, earlier.height):
+            return self._result(Estimate(TrackState.LOST, last_pose, 0.0))
+        estimate = method.measure(frame, self._seconds_until(stamp), self.config)
+        if estimate.state is TrackState.TRACKING:
+            self._last_seen, self._unlearned = (frame, estimate.pose), estimate
+        return self._result(estimate)
+
+    def learn(self) -> None:
+        """The second half of `update`. If it is left out, the next `measure` does it."""
+        if self._unlearned:
+            self._started().learn(self._unlearned)
+            self._unlearned = None
+
+    def configure(self, config: TrackerConfig) -> None:
+        """Takes effect on the next frame. Another grid or method is built at the current box."""
+        self.learn()
+        previous, self.config = self.config, config
+        if self._method is None:
+            return
+        if config.method != previous.method:
+            self._method = _METHODS[config.method](*self._last_seen, config)
+        elif (config.U, config.V) != (previous.U, previous.V):
+            self._method.regrid(config)
+
+    def likeness(self, frame: Frame | Pixels, box: Box) -> float:
+        """The score that the target would get at `box`. The paper's method has none: it gives 0."""
+        self.learn()
+        method = self._started()
+        if isinstance(method, RobustMethod):
+            return method.likeness(as_frame(frame), Pose.of(box), self.config)
+        return 0.0
+
+    def _started(self) -> PaperMethod | RobustMethod:
+        if self._method is None:
+            raise RuntimeError("the tracker has no target: call init first")
+        return self._method
+
+    def _seconds_until(self, stamp: float | None) -> float:
+        previous, self._stamp = self._stamp, stamp
+        seconds = math.nan if stamp is None or previous is None else stamp - previous
+        return float(seconds) if 0 < seconds < math.inf else NOMINAL_SECONDS
+
+    def _result(self, estimate: Estimate) -> TrackResult:
+        return TrackResult.of(estimate, self._first_box, self.config.U, self.config.V)
