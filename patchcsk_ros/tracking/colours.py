@@ -30,7 +30,8 @@ class ColourModel:
 
     def likelihood(self, bins: Indices) -> Floats:
         """How surely each pixel, by its colour alone, is the target's: 0 to 1."""
-        return self._likelihood.take(bins)
+        likelihood: Floats = self._likelihood.take(bins)
+        return likelihood
 
     def match(self, bins: Indices, target: Area) -> float:
         """The Bhattacharyya coefficient of the area's colours and the target's."""
@@ -51,6 +52,12 @@ class ColourModel:
 
 def _inside(bins: Indices, area: Area, factor: float, margin: float = 0) -> Indices:
     x, y, width, height = area
-    half_width, half_height, last = (width * factor + margin) / 2, (height * factor + margin) / 2, len(bins) - 1
+    half_width, half_height, last = (
+        (width * factor + margin) / 2,
+        (height * factor + margin) / 2,
+        len(bins) - 1,
+    )
     left, top = min(max(round(x - half_width), 0), last), min(max(round(y - half_height), 0), last)
-    return bins[top : max(round(y + half_height), top + 1), left : max(round(x + half_width), left + 1)]
+    return bins[
+        top : max(round(y + half_height), top + 1), left : max(round(x + half_width), left + 1)
+    ]

@@ -14,7 +14,11 @@ REGULARISATION = 0.01
 class CskFilters:
     """A Gaussian-kernel ridge regression over all cyclic shifts, for each window of (n, size)."""
 
-    def __init__(self, lattice: Lattice, windows: Floats, label: Floats) -> None:
+    def __init__(
+        self, lattice: Lattice, windows: Floats, label: Floats, tolerance: float = 0
+    ) -> None:
+        """A window within `tolerance` of its model, as a share of its energy, is not learned."""
+        self._tolerance = tolerance
         self._lattice = lattice
         self._label = lattice.forward(label[None]).real
         self._sharpness = np.float32(2 / (lattice.size * KERNEL_SIGMA**2))
@@ -31,8 +35,14 @@ class CskFilters:
 
     def train(self, windows: Floats, rates: Floats) -> None:
         """Blends each window into its model, at its own rate (n,)."""
-        lesson = self._solve(windows)
-        self._use(self._model + rates.astype(np.float32)[:, None] * (lesson - self._model))
+        change = self._solve(windows) - self._model
+        if self._tolerance:
+            # Relearning what is already known would only add up small errors into drift.
+            novelty = _half_energies(change[0].view(np.float32))[:, 0] * 2 / self._lattice.size
+            rates = rates * np.clip(
+                novelty / (self._tolerance * self._half_energies[:, 0] + 1e-9) - 1, 0, 1
+            )
+        self._use(self._model + rates.astype(np.float32)[:, None] * change)
 
     def _solve(self, windows: Floats) -> Spectra:
         """Eq. 3: the spectra (2, n, frequencies) of the windows and of their coefficients α."""

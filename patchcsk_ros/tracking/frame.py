@@ -55,7 +55,7 @@ def as_frame(frame: Frame | Pixels) -> Frame:
 def take_window(image: NDArray[Any], rows: slice, columns: slice) -> NDArray[Any]:
     """`image[rows, columns]`, with the pixels of each row adjacent, as OpenCV needs them."""
     window = image[rows, columns]
-    height, width = window.shape[:2]
+    width = window.shape[1]
     packed = image.ndim == 3 and image.strides[1:] == (image.shape[2], 1)
     if columns.step == 1 or width < 2 or not packed:
         return window

@@ -77,7 +77,8 @@ class Lattice:
 
     def around(self, maps: Floats, peaks: Indices, offsets: Indices) -> Floats:
         """The values (n, offsets) of `maps` (n, size) at these distances from their `peaks`."""
-        return maps[np.arange(len(maps))[:, None], (peaks[:, None] + offsets) % self.size]
+        values: Floats = maps[np.arange(len(maps))[:, None], (peaks[:, None] + offsets) % self.size]
+        return values
 
     def refine_all(self, maps: Floats, peaks: Indices) -> Floats:
         """The shifts (n, xy) of `peaks`, refined by a Gaussian through their neighbours."""

@@ -71,9 +71,13 @@ class LookAlikes:
         return True
 
     def _read_probe(self) -> Pixels:
-        left, top, right, bottom = self._target.box().pixel_bounds(self._frame.width, self._frame.height)
+        left, top, right, bottom = self._target.box().pixel_bounds(
+            self._frame.width, self._frame.height
+        )
         down, across = (side // _PROBE_PIXELS + 1 for side in (bottom - top, right - left))
-        return self._frame.window(slice(top, bottom, down), slice(left, left + 1 + (right - left) // 2, across))
+        return self._frame.window(
+            slice(top, bottom, down), slice(left, left + 1 + (right - left) // 2, across)
+        )
 
 
 def _is_near(a: Pose, b: Pose) -> bool:

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.lattice import lattice
 from patchcsk_ros.tracking.pose import Pose
+from patchcsk_ros.tracking.sampling import sample_grey
 
 _SMOOTHING = 0.5
 _MEMORY = 0.9
 _MAX_STEPS_AHEAD = 8
+_SURROUNDINGS = 20.0
+_SAMPLE_PIXELS = 64
+_TAPER = np.sqrt(lattice(_SAMPLE_PIXELS, _SAMPLE_PIXELS).hann()).reshape(_SAMPLE_PIXELS, -1)
 
 
 class MotionModel:
@@ -35,3 +44,22 @@ class MotionModel:
         usual = self._step_seconds or seconds
         self._step_seconds = usual + _SMOOTHING * (seconds - usual)
         self._velocity += _SMOOTHING * (moved - expected) / self._step_seconds
+
+
+def camera_shift(before: Frame, after: Frame, pose: Pose) -> Pose:
+    """`pose`, moved as its wider surroundings have moved between two frames."""
+    side = _SURROUNDINGS * (pose.width * pose.height) ** 0.5
+    left, top, right, bottom = (
+        Pose(pose.x, pose.y, side, side).box().pixel_bounds(after.width, after.height)
+    )
+    region = Pose((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+    samples = [
+        sample_grey(frame, region, _SAMPLE_PIXELS, _SAMPLE_PIXELS) for frame in (before, after)
+    ]
+    (x, y), _ = cv2.phaseCorrelate(*((s - np.float32(cv2.mean(s)[0])) * _TAPER for s in samples))
+    # Flat frames give a shift of half the sample, or none that is finite.
+    if not max(abs(x), abs(y)) < 0.45 * _SAMPLE_PIXELS:
+        return pose
+    return pose.at(
+        pose.x + x * region.width / _SAMPLE_PIXELS, pose.y + y * region.height / _SAMPLE_PIXELS
+    )

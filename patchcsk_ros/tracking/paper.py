@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from patchcsk_ros.tracking.arrays import Indices
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.patches import PatchGrid, PatchStyle
@@ -9,12 +10,13 @@ from patchcsk_ros.tracking.pose import Pose
 from patchcsk_ros.tracking.result import Estimate, TrackState
 from patchcsk_ros.tracking.scale_fit import fit_growth, smoothed
 
-STYLE = PatchStyle(target_pixels=36, normalised=False, rate=0.075, untrusted_share=0.1)
+STYLE = PatchStyle(rate=0.075, untrusted_share=0.1)
 
 
 class PaperMethod:
     def __init__(self, frame: Frame, pose: Pose, config: TrackerConfig) -> None:
         self._frame, self._pose = frame, pose
+        self._unlearned: Indices | None = None
         self.regrid(config)
 
     def regrid(self, config: TrackerConfig) -> None:
@@ -27,10 +29,10 @@ class PaperMethod:
         growth = smoothed(fitted, config.rho)
         shift = self.patches.vote(matches, growth)  # step 5
         pose = self._pose.shifted(*shift).scaled(*growth).kept_in(frame.width, frame.height)
-        self._frame, self._pose = frame, pose
-        score = min(float(matches.confidences[trusted].mean()), 1.0)
-        return Estimate(TrackState.TRACKING, pose, score, matches)
+        self._frame, self._pose, self._unlearned = frame, pose, trusted
+        return Estimate(TrackState.TRACKING, pose, matches.confidence, matches)
 
-    def learn(self, estimate: Estimate) -> None:
-        assert estimate.matches
-        self.patches.train(self._frame, estimate.pose, estimate.matches.trusted)
+    def learn(self) -> None:
+        if self._unlearned is not None:
+            self.patches.train(self._frame, self._pose, self._unlearned)
+            self._unlearned = None

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Indices, Spectra
+from patchcsk_ros.tracking.arrays import Floats, Indices, Pixels, Spectra
 from patchcsk_ros.tracking.csk import CskFilters
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.lattice import lattice
 from patchcsk_ros.tracking.pose import Pose
 from patchcsk_ros.tracking.sampling import sample_grey
 
+TARGET_PIXELS = 30
 _MIN_PATCH_PIXELS = 8
 _LABEL_SIGMA = 1 / 16
 _LABEL_FLOOR = 1e-6
 _CONTRAST = 0.25
 _NOISE_LEVELS = 5.0
-_FLAT_LEVELS = 0.5
 
 
 class PatchStyle(NamedTuple):
-    """How patches are seen and learned. Untrusted ones learn at `untrusted_share` of the rate."""
+    """How patches learn: untrusted ones at a share of the rate, and none within `tolerance`."""
 
-    target_pixels: int
-    normalised: bool
     rate: float
     untrusted_share: float
+    tolerance: float = 0.0
 
 
 class Matches(NamedTuple):
@@ -41,18 +39,25 @@ class Matches(NamedTuple):
     spectra: Spectra
     windows: Floats
 
+    @property
+    def confidence(self) -> float:
+        """The mean over the trusted patches."""
+        return min(float(self.confidences[self.trusted].sum()) / len(self.trusted), 1.0)
+
 
 def grid_offsets(columns: int, rows: int) -> Floats:
     """Eq. 5: the patches' centres (n, xy) about the target's, in sides of the target."""
     down, across = np.divmod(np.arange(columns * rows), columns)
-    return np.column_stack([(across + 0.5) / columns, (down + 0.5) / rows]) - 0.5
+    return np.column_stack([(across + 0.5) / columns - 0.5, (down + 0.5) / rows - 0.5])
 
 
 class PatchGrid:
-    def __init__(self, frame: Frame, pose: Pose, columns: int, rows: int, style: PatchStyle) -> None:
+    def __init__(
+        self, frame: Frame, pose: Pose, columns: int, rows: int, style: PatchStyle
+    ) -> None:
         self.columns, self.rows, self._style = columns, rows, style
         self.offsets = grid_offsets(columns, rows)
-        width, height = (max(round(style.target_pixels / n), _MIN_PATCH_PIXELS) for n in (columns, rows))
+        width, height = (max(round(TARGET_PIXELS / n), _MIN_PATCH_PIXELS) for n in (columns, rows))
         self._patch = width, height
         self._pixels_per_side = np.array([width * columns, height * rows], np.float32)
         self._lattice = lattice(2 * height, 2 * width)
@@ -61,7 +66,9 @@ class PatchGrid:
         label = self._lattice.gaussian(_LABEL_SIGMA * (width * height) ** 0.5)
         self._label_support = np.flatnonzero(label > _LABEL_FLOOR)
         self._label_roots = np.sqrt(label / label.sum())[self._label_support]
-        self._filters = CskFilters(self._lattice, self._windows(frame, pose), label)
+        self._filters = CskFilters(
+            self._lattice, self._windows(frame, pose), label, style.tolerance
+        )
 
     def match(self, frame: Frame, pose: Pose, trusted_count: int) -> Matches:
         windows = self._windows(frame, pose)
@@ -94,16 +101,12 @@ class PatchGrid:
         grey = sample_grey(frame, region, (columns + 1) * width, (rows + 1) * height)
         down, right = grey.strides
         shape, strides = (rows, columns, 2 * height, 2 * width), (height * down, width * right)
-        overlapping = np.ndarray(shape, np.uint8, grey.data, 0, (*strides, down, right))
+        overlapping: Pixels = np.ndarray(shape, np.uint8, grey.data, 0, (*strides, down, right))
         windows = overlapping.astype(np.float32, order="C").reshape(rows * columns, -1)
-        if self._style.normalised:
-            windows -= windows @ self._averaging
-            spreads = np.sqrt(np.einsum("ij,ij->i", windows, windows) / self._lattice.size)
-            windows *= (_CONTRAST / (spreads + _NOISE_LEVELS))[:, None]
-        elif cv2.meanStdDev(grey)[1] > _FLAT_LEVELS:
-            windows = windows / 255 - 0.5
-        else:  # a flat window would match itself perfectly, by the shape of the taper
-            windows[:] = 0
+        # Each is given the same contrast, unless all that it has is noise.
+        windows -= windows @ self._averaging
+        spreads = np.sqrt(np.einsum("ij,ij->i", windows, windows) / self._lattice.size)
+        windows *= (_CONTRAST / (spreads + _NOISE_LEVELS))[:, None]
         windows *= self._taper
         return windows
 
@@ -111,5 +114,7 @@ class PatchGrid:
         """Eq. 10: the Bhattacharyya coefficient of each response and the label, peaks aligned."""
         clipped = np.maximum(responses, 0)
         near = self._lattice.around(clipped, peaks, self._label_support)
-        confidences: Floats = np.sqrt(near / (clipped.sum(axis=1)[:, None] + 1e-12)) @ self._label_roots
+        confidences: Floats = (
+            np.sqrt(near / (clipped.sum(axis=1)[:, None] + 1e-12)) @ self._label_roots
+        )
         return confidences, near[:, 0]

@@ -16,23 +16,21 @@ Pair = tuple[float, float]
 
 def fit_growth(offsets: Floats, shifts: Floats) -> Pair:
     """Eq. 6 and 8: the factors by which width and height have grown, from patches (n, xy)."""
-    return _slope(offsets[:, 0], shifts[:, 0]), _slope(offsets[:, 1], shifts[:, 1])
+    # Weighting each patch by one over its column's count is the same as averaging the column.
+    counts = (offsets[:, None] == offsets).sum(axis=1)
+    weights = 1 / counts
+    centred = offsets - (weights * offsets).sum(axis=0) / weights.sum(axis=0)
+    weights *= centred
+    # With a single column the variance is zero, and so is the slope: that scale is held.
+    slope_x, slope_y = (
+        (weights * shifts).sum(axis=0) / ((weights * centred).sum(axis=0) + 1e-9)
+    ).tolist()
+    return 1 + slope_x, 1 + slope_y
 
 
 def smoothed(growth: Pair, rho: float) -> Pair:
     """(1 − ρ) · old + ρ · fitted, as factors on the old scale."""
     return 1 + rho * (growth[0] - 1), 1 + rho * (growth[1] - 1)
-
-
-def _slope(offsets: Floats, shifts: Floats) -> float:
-    # Weighting each patch by one over its column's count is the same as averaging the column.
-    counts = (offsets[:, None] == offsets).sum(axis=1)
-    if counts[0] == len(offsets):
-        return 1.0  # one column says nothing about width
-    weights = 1 / counts
-    centred = offsets - weights @ offsets / weights.sum()
-    weighted = weights * centred
-    return float(1 + weighted @ shifts / (weighted @ centred))
 
 
 class RobustFit:

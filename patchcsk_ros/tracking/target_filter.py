@@ -22,7 +22,9 @@ class TargetFilter:
     def __init__(self, lattice: Lattice, spectra: Spectra, target: tuple[float, float]) -> None:
         """`spectra` (channels, frequencies) show a target of `target` cells in their middle."""
         self._lattice = lattice
-        self._label = lattice.forward(lattice.gaussian(LABEL_SIGMA * (target[0] * target[1]) ** 0.5)[None])
+        self._label = lattice.forward(
+            lattice.gaussian(LABEL_SIGMA * (target[0] * target[1]) ** 0.5)[None]
+        )
         across, down = (
             np.abs(np.arange(cells) - (cells - 1) / 2) < SUPPORT * side / 2 + 0.2
             for cells, side in zip((lattice.columns, lattice.rows), target, strict=True)
@@ -39,7 +41,8 @@ class TargetFilter:
             margin = (lattice.rows - self._lattice.rows) // 2
             padded = np.pad(taps, ((0, 0), (margin, margin), (margin, margin)))
             self._conjugates[lattice.size] = lattice.forward(padded.reshape(len(taps), -1)).conj()
-        return lattice.inverse((spectra * self._conjugates[lattice.size]).sum(axis=0, keepdims=True))[0]
+        total = (spectra * self._conjugates[lattice.size]).sum(axis=0, keepdims=True)
+        return lattice.inverse(total).ravel()
 
     def absorb(self, centred: Spectra, rate: float) -> None:
         """Blends in a view that has the target in its middle."""

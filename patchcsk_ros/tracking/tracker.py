@@ -16,7 +16,10 @@ from patchcsk_ros.tracking.result import Estimate, TrackResult, TrackState
 from patchcsk_ros.tracking.robust import RobustMethod
 
 NOMINAL_SECONDS = 1 / 30
-_METHODS: dict[str, type[PaperMethod | RobustMethod]] = {"paper": PaperMethod, "robust": RobustMethod}
+_METHODS: dict[str, type[PaperMethod | RobustMethod]] = {
+    "paper": PaperMethod,
+    "robust": RobustMethod,
+}
 
 
 class Tracker:
@@ -32,7 +35,6 @@ class Tracker:
     def __init__(self, config: TrackerConfig | None = None) -> None:
         self.config = config or TrackerConfig()
         self._method: PaperMethod | RobustMethod | None = None
-        self._unlearned: Estimate | None = None
 
     def init(
         self,
@@ -51,11 +53,10 @@ class Tracker:
         pose = Pose.of(box)
         self._method = _METHODS[self.config.method](frame, pose, self.config)
         self._first_box, self._stamp = first_box or box, stamp
-        self._last_seen, self._unlearned = (frame, pose), None
+        self._last_seen = frame, pose
         matches = self._method.patches.match(frame, pose, self.config.Q)
-        score = min(float(matches.confidences[matches.trusted].mean()), 1.0)
-        # The box itself, since the way through its centre would round it.
-        return replace(self._result(Estimate(TrackState.TRACKING, pose, score, matches)), box=box)
+        result = self._result(Estimate(TrackState.TRACKING, pose, matches.confidence, matches))
+        return replace(result, box=box)  # the way through its centre would round it
 
     def update(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
         result = self.measure(frame, stamp)
@@ -63,21 +64,20 @@ class Tracker:
         return result
 
     def measure(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
-        """The first half of `update`, for callers who want to send the result off before `learn`."""
+        """The first half of `update`, for callers who send the result off before they `learn`."""
         self.learn()
         method, frame, (earlier, last_pose) = self._started(), as_frame(frame), self._last_seen
         if (frame.width, frame.height) != (earlier.width, earlier.height):
             return self._result(Estimate(TrackState.LOST, last_pose, 0.0))
         estimate = method.measure(frame, self._seconds_until(stamp), self.config)
         if estimate.state is TrackState.TRACKING:
-            self._last_seen, self._unlearned = (frame, estimate.pose), estimate
+            self._last_seen = frame, estimate.pose
         return self._result(estimate)
 
     def learn(self) -> None:
         """The second half of `update`. If it is left out, the next `measure` does it."""
-        if self._unlearned:
-            self._started().learn(self._unlearned)
-            self._unlearned = None
+        if self._method:
+            self._method.learn()
 
     def configure(self, config: TrackerConfig) -> None:
         """Takes effect on the next frame. Another grid or method is built at the current box."""

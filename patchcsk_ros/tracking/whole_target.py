@@ -22,7 +22,7 @@ TARGET_CELLS = 8.0
 WINDOW_CELLS = 28
 TILE_CELLS = 48
 COLOUR_WEIGHT = 0.42
-NEARNESS_SIDES = 1.1
+NEARNESS_SIDES = 1.3
 FILTER_RATE = 0.025
 COLOUR_RATE = 0.04
 _MAX_ASPECT = 4.0
@@ -61,7 +61,9 @@ class WholeTarget:
 
     def find(self, frame: Frame, expected: Pose, avoid: Sequence[Pose] = ()) -> Candidate:
         """Looks around `expected`, and prefers what is near it."""
-        return self._best(self._view(frame, expected, WINDOW_CELLS), expected, self._nearness, avoid)
+        return self._best(
+            self._view(frame, expected, WINDOW_CELLS), expected, self._nearness, avoid
+        )
 
     def scan(self, frame: Frame, centre: Pose, avoid: Sequence[Pose]) -> Candidate:
         """Looks over a whole tile, for a target of the size of `centre`."""
@@ -86,7 +88,10 @@ class WholeTarget:
         self._filter.solve()
 
     def _view(self, frame: Frame, pose: Pose, cells: int) -> View:
-        region, grid = pose.scaled(cells / self._cells[0], cells / self._cells[1]), lattice(cells, cells)
+        region, grid = (
+            pose.scaled(cells / self._cells[0], cells / self._cells[1]),
+            lattice(cells, cells),
+        )
         grey, colour = sample_grey_and_colour(frame, region, cells * features.CELL_PIXELS)
         spectra = grid.forward(features.describe(grey, colour))
         spectra[:, 0] = 0  # each channel's mean

@@ -1,0 +1,1 @@
+"""Camera encodings, converted only where the tracker looks."""

@@ -1,0 +1,132 @@
+"""The ways in which cameras lay out pixels, each as a `Frame` over the message's own buffer."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.frame import take_window
+
+Levels = tuple[float, float]
+
+
+class Image(ABC):
+    """A frame as the camera sent it. `levels` are the sample values shown as black and white."""
+
+    def __init__(self, samples: NDArray[Any], is_colour: bool, nbytes: int) -> None:
+        self.samples = samples
+        self.height, self.width = samples.shape[:2]
+        self.is_colour = is_colour
+        self.nbytes = nbytes
+        self.levels: Levels = (0.0, 256.0)
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether the samples need `levels` to become bytes."""
+        return bool(self.samples.dtype != np.uint8)
+
+    def with_levels(self, levels: Levels) -> Image:
+        image = copy.copy(self)
+        image.levels = levels
+        return image
+
+    @abstractmethod
+    def window(self, rows: slice, columns: slice) -> Pixels: ...
+
+    def _to_bytes(self, samples: NDArray[Any]) -> Pixels:
+        if not self.is_deep:
+            return samples
+        black, white = self.levels
+        with np.errstate(all="ignore"):  # float images may hold anything
+            scaled = (samples - np.float64(black)) * (256 / (white - black))
+        missing = np.isnan(scaled)
+        if missing.any():
+            # As the mean of its neighbours a hole makes no edge to lock onto.
+            known = np.where(missing, 0, scaled.clip(0, 255))
+            weight = cv2.blur((~missing).astype(np.float64), (3, 3)).reshape(known.shape)
+            total = cv2.blur(known, (3, 3)).reshape(known.shape)
+            scaled = np.where(missing, total / np.maximum(weight, 0.01), known)
+        converted: Pixels = scaled.clip(0, 255).astype(np.uint8)
+        return converted
+
+
+class PackedImage(Image):
+    """Grey (h, w), or colour (h, w, 3 or 4) with the channels of each pixel together."""
+
+    def __init__(self, samples: NDArray[Any], nbytes: int, red_first: bool = False) -> None:
+        super().__init__(samples, samples.ndim == 3, nbytes)
+        channels = samples.shape[2] if self.is_colour else 1
+        self._conversion = {
+            (3, True): cv2.COLOR_RGB2BGR,
+            (4, True): cv2.COLOR_RGBA2BGR,
+            (4, False): cv2.COLOR_BGRA2BGR,
+        }.get((channels, red_first))
+
+    def window(self, rows: slice, columns: slice) -> Pixels:
+        pixels = self._to_bytes(take_window(self.samples, rows, columns))
+        return pixels if self._conversion is None else cv2.cvtColor(pixels, self._conversion)
+
+
+# BT.601 with video range, as V4L2 cameras send it: (Y, U, V, 1) to (B, G, R).
+_YUV_GAINS = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])
+_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ [16, 128, 128]])
+
+
+class YuvImage(Image):
+    """Luma (h, w), and chroma planes that are thinned by `shifts` powers of two (down, across)."""
+
+    def __init__(
+        self, y: Pixels, u: Pixels, v: Pixels, shifts: tuple[int, int], nbytes: int
+    ) -> None:
+        super().__init__(y, True, nbytes)
+        self._u, self._v, self._shifts = u, v, shifts
+
+    def window(self, rows: slice, columns: slice) -> Pixels:
+        under = np.ix_(np.r_[rows] >> self._shifts[0], np.r_[columns] >> self._shifts[1])
+        yuv = cv2.merge([self.samples[rows, columns], self._u[under], self._v[under]])
+        converted: Pixels = cv2.transform(yuv, _YUV_TO_BGR)
+        return converted
+
+
+# OpenCV names a pattern by its second row and column, and ROS by its first.
+_DEMOSAIC = {
+    "rggb": cv2.COLOR_BayerBG2BGR,
+    "bggr": cv2.COLOR_BayerRG2BGR,
+    "gbrg": cv2.COLOR_BayerGR2BGR,
+    "grbg": cv2.COLOR_BayerGB2BGR,
+}
+_MAX_DEMOSAIC_STEP = 3
+
+
+class BayerImage(Image):
+    """A colour mosaic (h, w) whose top left 2x2 pixels read `pattern`."""
+
+    def __init__(self, samples: NDArray[Any], pattern: str, nbytes: int) -> None:
+        super().__init__(samples, True, nbytes)
+        self._pattern = pattern
+
+    def window(self, rows: slice, columns: slice) -> Pixels:
+        if max(rows.step, columns.step) > _MAX_DEMOSAIC_STEP:
+            return self._nearest_sites(rows, columns)
+        top, left = max(rows.start - 2, 0) & ~1, max(columns.start - 2, 0) & ~1
+        mosaic = self.samples[top : rows.stop + 2, left : columns.stop + 2]
+        colour = cv2.cvtColor(self._to_bytes(mosaic), _DEMOSAIC[self._pattern])
+        return take_window(
+            colour,
+            slice(rows.start - top, rows.stop - top, rows.step),
+            slice(columns.start - left, columns.stop - left, columns.step),
+        )
+
+    def _nearest_sites(self, rows: slice, columns: slice) -> Pixels:
+        """Each colour from the pixel's own 2x2 block, so that the cost follows the output."""
+        tops = np.minimum(np.r_[rows], self.height - 2) & ~1
+        lefts = np.minimum(np.r_[columns], self.width - 2) & ~1
+        sites = (divmod(self._pattern.index(colour), 2) for colour in "bgr")
+        planes = [self.samples[np.ix_(tops + down, lefts + right)] for down, right in sites]
+        return self._to_bytes(np.dstack(planes))

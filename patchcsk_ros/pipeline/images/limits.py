@@ -1,0 +1,18 @@
+"""The largest frames that are accepted."""
+
+MAX_FRAME_SIDE = 16384
+MAX_FRAME_PIXELS = 2**26
+
+
+class FrameError(ValueError):
+    """A frame that cannot be used. The text names the cause."""
+
+
+def check_frame_size(width: int, height: int) -> None:
+    if width <= 0 or height <= 0:
+        raise FrameError(f"the image is empty ({width}x{height})")
+    if max(width, height) > MAX_FRAME_SIDE or width * height > MAX_FRAME_PIXELS:
+        raise FrameError(
+            f"the image is {width}x{height}, over the limit of {MAX_FRAME_SIDE} pixels a side "
+            f"and {MAX_FRAME_PIXELS // 10**6} megapixels"
+        )

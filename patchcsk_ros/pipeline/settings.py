@@ -1,0 +1,85 @@
+"""Every parameter of the tracker node, which `patchcsk track` shares."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from patchcsk_ros.pipeline.images.limits import MAX_FRAME_SIDE
+from patchcsk_ros.tracking.box import Box, check_box
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.options import (
+    ExplainedError,
+    choice,
+    flag,
+    number,
+    option,
+    text,
+    to_flag,
+)
+
+ANY_CLASS = "*"
+
+
+def to_box(value: Any) -> Box | None:
+    """A box from four numbers or from text such as "10,20,30,40"; None from nothing."""
+    if isinstance(value, str):
+        value = re.findall(r"[^\s,\[\]()]+", value)
+    if value is None or len(value) == 0:
+        return None
+    box = Box(*map(float, value))
+    try:
+        check_box(box)
+    except ValueError as error:
+        raise ExplainedError(error) from None
+    return box
+
+
+def box_option(meaning: str) -> Any:
+    return option(None, meaning, '[x, y, width, height] or "x,y,width,height"', to_box)
+
+
+@dataclass(frozen=True)
+class Settings(TrackerConfig):
+    initial_roi: Box | None = box_option("A box to start on the first frame")
+    lost_timeout: float = number(
+        5.0, "Seconds of searching, by the stamps, before the target is given up", 0, 86400
+    )
+    stale_timeout: float = number(
+        1.0, "Seconds without a frame before the state is stale", 0.01, 86400
+    )
+    reliability: str = choice(
+        "QoS of image and depth; auto follows the publisher", "auto", "reliable", "best_effort"
+    )
+    queue_depth: int = number(1, "Frames that may wait; 1 keeps only the newest", 1, 10000)
+    image_transport: str = choice("How frames arrive", "raw", "compressed")
+    history_seconds: float = number(2.0, "Seconds of frames kept for late boxes", 0, 60)
+    history_megabytes: int = number(512, "Memory that those frames may take", 1, 16384)
+    target_class: str = text("", "The class that a detector may start on; * is any, empty is none")
+    min_detection_score: float = number(0.5, "A detector's boxes count from this score", 0, 1)
+    detector_width: int = number(
+        0, "Width of the image that the detector saw; 0 is the frame's", 0, MAX_FRAME_SIDE
+    )
+    detector_height: int = number(
+        0, "Height of the image that the detector saw; 0 is the frame's", 0, MAX_FRAME_SIDE
+    )
+    detector_letterbox: bool = flag(
+        False, "The detector's image is the frame scaled evenly and centred, not stretched"
+    )
+    rectified: bool | None = option(
+        None,
+        "Whether the frames are rectified; a camera with distortion needs this for a bearing",
+        'true, false or "" for unset',
+        lambda value: None if value in (None, "", "unset") else to_flag(value),
+    )
+    depth_tolerance: float = number(0.05, "Seconds by which depth may differ from its image", 0, 10)
+    target_width: float = number(
+        0.0, "The target's width in metres, for range without depth; 0 is unknown", 0, 1000
+    )
+    require_loss_detection: bool = flag(False, "Refuse method paper; follow.launch.py sets this")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.require_loss_detection and self.method == "paper":
+            raise ValueError("method paper never reports a loss, so it may not steer a robot")

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import cv2
+import pytest
+
+from patchcsk_ros.ros.environment import private_network
+
+os.environ.update(private_network())
+# Jazzy then checks message field types, as Humble always does.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+cv2.setNumThreads(1)
+
+
+def folder_named_by(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def sequences():
+    """A folder that holds otb/ and uav123_10fps/."""
+    return folder_named_by("PATCHCSK_SEQUENCES")
+
+
+@pytest.fixture(scope="session")
+def recorded_bags():
+    return folder_named_by("PATCHCSK_BAGS")

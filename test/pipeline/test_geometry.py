@@ -1,0 +1,181 @@
+import itertools
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from patchcsk_ros import Box
+from patchcsk_ros.pipeline.geometry.camera import Camera
+from patchcsk_ros.pipeline.geometry.depth import DepthImage
+from patchcsk_ros.pipeline.geometry.locator import Locator
+from support.encodings import fields, message
+from support.rig import PERIOD, Rig, stamp
+from support.scenes import START, picture
+
+K = np.array([[420.0, 0, 331.2], [0, 415.0, 236.7], [0, 0, 1]])
+P = np.array([[350.0, 0, 325.0, 0], [0, 352.0, 241.0, 0], [0, 0, 1, 0]])
+BARREL = [-0.3, 0.11, 0.002, -0.001, -0.015]
+RATIONAL = [0.5, 0.05, 0.001, 0.002, 0.002, 0.8, 0.12, 0.01]
+FISHEYE = [0.05, -0.02, 0.004, -0.001]
+NOWHERE = np.zeros(3)
+
+
+def info(d=(), model="plumb_bob", k=K, binning=(0, 0), roi=(0, 0, 0, 0), size=(640, 480)):
+    return SimpleNamespace(
+        width=size[0],
+        height=size[1],
+        k=k.ravel(),
+        p=P.ravel(),
+        d=d,
+        distortion_model=model,
+        binning_x=binning[0],
+        binning_y=binning[1],
+        roi=SimpleNamespace(
+            **dict(zip(("x_offset", "y_offset", "width", "height"), roi, strict=True))
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("d", "model", "rectified", "project", "matrix"),
+    [
+        ([0.0] * 5, "plumb_bob", None, cv2.projectPoints, K),
+        (BARREL, "plumb_bob", False, cv2.projectPoints, K),
+        (RATIONAL, "rational_polynomial", False, cv2.projectPoints, K),
+        (FISHEYE, "equidistant", False, cv2.fisheye.projectPoints, K),
+        (BARREL, "plumb_bob", True, cv2.projectPoints, P[:, :3].copy()),
+    ],
+)
+@pytest.mark.parametrize(
+    ("binning", "roi"), [((1, 1), (0, 0, 640, 480)), ((2, 4), (100, 60, 400, 320))]
+)
+def test_bearings_project_back_within_a_tenth_of_a_pixel(
+    d, model, rectified, project, matrix, binning, roi
+):
+    camera = Camera(info(d, model, binning=binning, roi=roi), rectified)
+    width, height = roi[2] // binning[0], roi[3] // binning[1]
+    camera.check_size(width, height)
+    points = np.array(list(itertools.product(np.linspace(0, width, 9), np.linspace(0, height, 7))))
+    rays = np.array([camera.ray(*point) for point in points])
+    distortion = np.zeros(5) if rectified else np.array(d)
+    on_sensor = project(rays[:, None], NOWHERE, NOWHERE, matrix, distortion)[0].reshape(-1, 2)
+    np.testing.assert_allclose((on_sensor + 0.5 - roi[:2]) / binning, points, atol=0.001)
+    np.testing.assert_allclose(np.linalg.norm(rays, axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    ("calibration", "rectified", "reason"),
+    [
+        (info(k=0 * K), False, "uncalibrated"),
+        (info(BARREL), None, "set the parameter rectified"),
+        (info([0.0] * 4, "equidistant"), None, "set the parameter rectified"),
+        (info(BARREL, "omni"), False, "'omni'"),
+        (info([np.nan] * 5), False, "invalid"),
+    ],
+)
+def test_a_doubtful_calibration_is_refused(calibration, rectified, reason):
+    with pytest.raises(ValueError, match=reason):
+        Camera(calibration, rectified)
+
+
+def test_no_ray_where_the_lens_model_folds_back():
+    with pytest.raises(ValueError, match="outside the part"):
+        Camera(info([-0.9, 0, 0, 0, 0]), False).ray(0, 0)
+
+
+def test_depth_from_width_off_the_axis():
+    edges = np.array([[[0.9, 0.3, 2.0]], [[1.3, 0.3, 2.0]]])
+    left, right = cv2.projectPoints(edges, NOWHERE, NOWHERE, K, np.array(BARREL))[0][:, 0] + 0.5
+    box = Box.around(*(left + right) / 2, right[0] - left[0], 30)
+    assert Camera(info(BARREL), False).depth_from_width(box, 0.4) == pytest.approx(2, rel=0.005)
+
+
+def depth_map(metres=2.0):
+    depth = np.full((240, 320), 6.0, np.float32)
+    depth[80:128, 100:164] = metres
+    return depth
+
+
+@pytest.mark.parametrize("encoding", ["16UC1", "32FC1"])
+@pytest.mark.parametrize("background_share", [0, 0.25, 0.55])
+def test_depth_is_within_two_percent_with_holes_and_background(encoding, background_share):
+    random = np.random.default_rng(0)
+    depth = depth_map() * random.normal(1, 0.01, (240, 320)).astype(np.float32)
+    depth[random.random(depth.shape) < background_share] = 6
+    depth[random.random(depth.shape) < 1 / 3] = np.nan
+    samples = np.nan_to_num(depth * 1000).astype("u2") if encoding == "16UC1" else depth
+    image = DepthImage(message(fields(samples, encoding, 4, big_endian=True)))
+    assert image.depth_of(START) == pytest.approx(2, rel=0.02)
+
+
+class Located:
+    def __init__(self, **settings):
+        self.rig = Rig(initial_roi=START, **settings)
+        self.locator = Locator(self.rig.log)
+        self.locator.set_camera_info(info(size=(320, 240)))
+
+    def frame(self, at, *boxes):
+        answer = self.rig.send(picture(*(boxes or [START])), at)
+        self.ray = self.locator.bearing(answer, at, self.rig.settings)
+        return self.poses()
+
+    def depth(self, at, samples):
+        self.locator.add_depth(message(fields(samples, "32FC1"), at))
+        return self.poses()
+
+    def poses(self):
+        return [(at, round(point.z, 2)) for at, point in self.locator.positions(self.rig.settings)]
+
+
+def test_depth_may_come_after_its_frame_and_is_matched_to_it():
+    located = Located()
+    for index in range(4):
+        assert located.frame(stamp(index)) == []
+        assert located.depth(stamp(index), depth_map(2 + index)) == [(stamp(index), 2 + index)]
+
+
+def test_depth_may_come_first_and_slightly_off():
+    located = Located()
+    assert located.depth(stamp(0) - PERIOD // 2, depth_map()) == []
+    assert located.frame(stamp(0)) == [(stamp(0), 2)]
+
+
+@pytest.mark.parametrize(
+    ("at", "samples", "reason"),
+    [
+        (stamp(-3), depth_map(), "depth_tolerance"),
+        (stamp(3), depth_map(), "depth_tolerance"),
+        (stamp(0), depth_map(np.nan), "no valid depth"),
+        (stamp(0), depth_map()[:200], "depth is 320x200"),
+    ],
+)
+def test_no_pose_from_stale_invalid_or_unaligned_depth(at, samples, reason):
+    located = Located()
+    assert located.depth(at, samples) + located.frame(stamp(0)) == []
+    assert located.depth(stamp(9), samples) == []
+    assert reason in located.rig.warnings[0]
+
+
+def test_zero_stamps_do_not_keep_old_depth_alive():
+    located = Located()
+    located.depth(0, depth_map())
+    assert [located.frame(0) for _ in range(3)] == [[(0, 2)], [], []]
+
+
+def test_no_late_pose_once_the_target_is_lost():
+    located = Located()
+    located.frame(stamp(0))
+    located.frame(stamp(1), Box(900, 900, 9, 9))
+    assert located.depth(stamp(0), depth_map()) == []
+
+
+def test_target_width_gives_range_without_depth():
+    assert Located(target_width=0.32).frame(stamp(0)) == [(stamp(0), 2.1)]
+
+
+def test_a_calibration_for_another_size_gives_no_bearing():
+    located = Located(target_width=0.3)
+    located.locator.set_camera_info(info())
+    assert (located.frame(stamp(0)), located.ray) == ([], None)
+    assert "describes a 640x480 image" in located.rig.warnings[0]

@@ -1,0 +1,226 @@
+import math
+
+import numpy as np
+import pytest
+
+from patchcsk_ros import Box
+from patchcsk_ros.evaluation.otb import find_targets
+from patchcsk_ros.pipeline.clicks import Clicks
+from patchcsk_ros.pipeline.log import QUIET_FRAMES
+from support.encodings import encode
+from support.rig import PERIOD, Rig, stamp
+from support.scenes import START, drift, picture
+
+BOXES = drift(40, 4, 2)
+FRAMES = [picture(box) for box in BOXES]
+
+
+def test_a_track_that_starts_on_a_new_frame_reports_the_roi_itself():
+    rig = Rig()
+    rig.start(START)
+    first, second = rig.play(FRAMES[:2])
+    assert (first.sighting.box, first.id, first.sighting.scale) == (START, "1", (1, 1))
+    assert second.sighting.box.iou(BOXES[1]) > 0.9
+
+
+def test_an_roi_starts_on_the_newest_frame():
+    rig = Rig()
+    assert [answer.state for answer in rig.play(FRAMES[:3])] == ["idle"] * 3
+    rig.start(BOXES[2])
+    assert rig.send(FRAMES[3]).sighting.box.iou(BOXES[3]) > 0.95
+
+
+def test_an_roi_waits_for_the_next_frame_while_stale():
+    rig = Rig()
+    rig.send(FRAMES[0])
+    rig.mark_stale()
+    rig.start(BOXES[20])
+    assert rig.state == "stale"
+    assert rig.send(FRAMES[20]).sighting.box == BOXES[20]
+    assert rig.state == "tracking"
+
+
+def test_a_second_roi_is_a_fresh_track_with_a_new_id():
+    used, fresh = Rig(initial_roi=(20, 150, 50, 50)), Rig()
+    answers = []
+    for rig in (used, fresh):
+        rig.play(FRAMES[:6])
+        rig.start(BOXES[5])
+        answers.append(rig.play(FRAMES[6:15]))
+    assert [answer.result for answer in answers[0]] == [answer.result for answer in answers[1]]
+    assert (answers[0][0].id, answers[1][0].id) == ("2", "1")
+
+
+@pytest.mark.parametrize("bad", [(0, 0, 0, 0), (math.nan, 0, 9, 9), (900, 900, 30, 30)])
+def test_a_bad_roi_is_refused_and_the_track_goes_on(bad):
+    rig = Rig(initial_roi=START)
+    rig.send(FRAMES[0])
+    rig.start(Box(*bad))
+    assert rig.warnings[0].startswith("ROI refused: box")
+    assert rig.send(FRAMES[1]).id == "1"
+
+
+def test_reset_drops_the_target_and_any_waiting_roi():
+    rig = Rig(initial_roi=START)
+    rig.send(FRAMES[0])
+    rig.start(BOXES[1], stamp(1))
+    rig.reset()
+    assert rig.send(FRAMES[1]).state == "idle"
+
+
+def test_a_late_box_ends_where_a_prompt_one_does():
+    prompt, late = Rig(), Rig()
+    prompt.start(BOXES[3], stamp(3))
+    expected = prompt.play(FRAMES[:20])[-1]
+    late.play(FRAMES[:19])
+    late.start(BOXES[3], stamp(3))
+    assert late.send(FRAMES[19]).result == expected.result
+
+
+def test_late_boxes_on_real_motion_agree_where_the_newest_frame_fails(sequences):
+    (target,) = find_targets(sequences / "otb/Crossing")
+    frames = target.read(0, 80)
+
+    def final_box(delay, stamp_ns):
+        rig = Rig()
+        rig.play(frames[: 21 + delay])
+        rig.start(target.truth[20], stamp_ns)
+        return rig.play(frames[21 + delay :])[-1].result.box
+
+    prompt = final_box(0, stamp(20))
+    assert prompt.iou(target.truth[79]) > 0.6
+    assert min(final_box(delay, stamp(20)).iou(prompt) for delay in (6, 15)) >= 0.8
+    assert final_box(15, 0).iou(prompt) < 0.3
+
+
+def test_a_box_that_is_too_old_is_refused_saying_by_how_much():
+    rig = Rig(history_seconds=0.5)
+    rig.play(FRAMES[:31])
+    rig.settle()
+    rig.start(START, stamp(0))
+    assert "too old by 0.500 s" in rig.warnings[0]
+    assert rig.state == "idle"
+
+
+def test_history_is_bounded_in_bytes():
+    rig = Rig(history_megabytes=1)
+    rig.play(FRAMES[:20])
+    rig.settle()
+    rig.start(BOXES[15], stamp(15))
+    assert rig.state == "idle"
+    rig.start(BOXES[16], stamp(16))
+    assert rig.state == "tracking"
+
+
+def test_a_box_slightly_ahead_waits_and_one_far_ahead_is_refused():
+    rig = Rig()
+    rig.send(FRAMES[0])
+    rig.start(BOXES[2], stamp(2))
+    rig.start(START, stamp(300))
+    waiting, started = rig.play(FRAMES[1:3])
+    assert (waiting.state, started.sighting.box) == ("idle", BOXES[2])
+    assert "10.000 s ahead" in rig.warnings[0]
+
+
+@pytest.mark.parametrize("stamps", [[0] * 20, [stamp(index // 4) for index in range(20)]])
+def test_tracking_goes_on_where_stamps_are_zero_or_repeated(stamps):
+    rig = Rig(initial_roi=START)
+    answers = [rig.send(frame, at) for frame, at in zip(FRAMES, stamps, strict=False)]
+    np.testing.assert_allclose([answer.sighting.box for answer in answers], BOXES[:20], atol=1.5)
+
+
+def test_a_frame_out_of_order_is_skipped():
+    rig = Rig(initial_roi=START)
+    answers = [rig.send(FRAMES[index], stamp(index)) for index in (0, 2, 1, 3)]
+    assert answers[2] is None
+    assert answers[3].sighting.box.iou(BOXES[3]) > 0.9
+    assert "out of order" in rig.warnings[0]
+
+
+@pytest.mark.parametrize("is_replay", [False, True])
+def test_a_jump_back_drops_the_track_and_only_a_replay_starts_again(is_replay):
+    rig = Rig(is_replay, initial_roi=START)
+    rig.play(FRAMES)
+    answer = rig.send(FRAMES[0], stamp(0))
+    assert (answer.state, answer.id) == (("tracking", "2") if is_replay else ("idle", ""))
+    assert "time jumped back 1.300 s" in rig.warnings[0]
+
+
+def test_a_jump_back_clears_history_and_throttles():
+    rig, broken = Rig(), {**encode(FRAMES[0]), "data": b""}
+    rig.play([*FRAMES, broken])
+    rig.send(FRAMES[0], stamp(10))
+    rig.send(broken)
+    rig.start(START, stamp(5))
+    assert [warning[:15] for warning in rig.warnings] == [
+        "skipped a frame",
+        "time jumped bac",
+        "skipped a frame",
+        "ROI refused: it",
+    ]
+
+
+def test_a_very_short_bag_is_seen_to_loop():
+    rig = Rig()
+    answers = [rig.send(FRAMES[0], stamp(index)) for index in [*range(10), *range(8)]]
+    assert answers[-1] is not None
+    assert "time jumped back" in rig.warnings[-1]
+
+
+@pytest.mark.parametrize("period", [PERIOD, 3 * PERIOD, 0])
+def test_the_target_is_given_up_after_lost_timeout(period):
+    rig = Rig(initial_roi=START, lost_timeout=1)
+    frames = [picture(START)] * 3 + [picture()] * 40
+    found = [rig.send(frame, period * index).state for index, frame in enumerate(frames)]
+    assert (found.index("idle") - 3) * (period or PERIOD) / 1e9 == pytest.approx(1, abs=0.11)
+    assert rig.send(picture(START), period * 50).state == "idle"
+
+
+def test_a_target_that_returns_keeps_its_id():
+    answers = Rig(initial_roi=START).play([FRAMES[0]] * 3 + [picture()] * 20 + [FRAMES[25]] * 10)
+    assert (answers[22].state, answers[22].sighting) == ("lost", None)
+    assert (answers[-1].state, answers[-1].id) == ("tracking", "1")
+
+
+def test_a_new_frame_size_drops_the_track_and_says_so():
+    rig = Rig(initial_roi=START)
+    assert rig.play([FRAMES[0], picture(START, size=(640, 480))])[1].state == "idle"
+    assert "from 320x240 to 640x480" in rig.warnings[0]
+
+
+def test_a_new_channel_count_keeps_the_track_and_says_so():
+    rig = Rig(initial_roi=START)
+    answer = rig.play([*FRAMES[:3], *(encode(frame, "mono8") for frame in FRAMES[3:12])])[-1]
+    assert answer.sighting.box.iou(BOXES[11]) > 0.8
+    assert "from colour to grey" in rig.warnings[0]
+
+
+def test_two_cameras_on_one_topic_do_not_flood_the_log():
+    rig, small = Rig(), FRAMES[0][:20, :20]
+    for index in range(QUIET_FRAMES):
+        rig.send(small, stamp(index + 100 * (index % 2)))
+    assert len(rig.warnings) == 1
+
+
+def test_parameters_change_during_a_track():
+    rig = Rig(initial_roi=START)
+    rig.play(FRAMES[:3])
+    rig.configure(rig.settings.changed({"U": 4, "V": 2, "Q": 5}))
+    answer = rig.send(FRAMES[3])
+    assert (answer.id, len(answer.sighting.patches)) == ("1", 8)
+    assert sum(patch.trusted for patch in answer.sighting.patches) == 5
+
+
+def test_the_paper_method_does_not_inherit_a_missing_target():
+    rig = Rig(initial_roi=START)
+    rig.play([FRAMES[0], picture()])
+    rig.configure(rig.settings.changed({"method": "paper"}))
+    assert rig.send(picture()).state == "idle"
+
+
+def test_two_clicks_in_any_order_make_a_box_unless_the_first_has_expired():
+    clicks = Clicks()
+    assert clicks.add(5, 5, now=0) is None
+    assert clicks.add(90, 20, now=60) is None
+    assert clicks.add(30, 70, now=61) == Box(30, 20, 60, 50)
+    assert clicks.corner(now=61) is None
