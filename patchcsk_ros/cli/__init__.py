@@ -1,0 +1,1 @@
+"""The `patchcsk` command: argument parsing and printing."""

@@ -1,0 +1,95 @@
+"""The arguments of `patchcsk`, and how a failure reaches the user."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import cv2
+
+BAD_INPUT = 2
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: {message} (see --help)\n")
+
+    def parse(self, arguments: Sequence[str] | None) -> argparse.Namespace:
+        """Also accepts `--roi -5,10,40,40`, which argparse would take for two options."""
+        words: list[str] = []
+        for word in sys.argv[1:] if arguments is None else arguments:
+            if words[-1:] == ["--roi"] and re.match(r"-[\d.]", word):
+                words[-1] += f"={word}"
+            else:
+                words.append(word)
+        return self.parse_args(words)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="patchcsk", description="Track, compare and benchmark without ROS.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    summary = "track through a bag, a video or a folder of images, as the node would"
+    add = commands.add_parser("track", help=summary, description=summary).add_argument
+    add("source", type=Path, metavar="SOURCE")
+    add("--roi", metavar="X,Y,W,H", help="the box on the first frame, in 0-based pixels")
+    add("--topic", metavar="NAME", help="the bag's image topic")
+    add("--roi-topic", metavar="NAME", help="its RegionOfInterest or Detection2D topic")
+    add("--detections-topic", metavar="NAME", help="its detector's Detection2DArray topic")
+    add("--config", type=Path, metavar="YAML", help="the node's parameter file")
+    add("--out", type=Path, metavar="CSV", help="where the rows go (default: standard output)")
+    add("--video", type=Path, metavar="FILE", help="also write an annotated video")
+    add("--out-bag", type=Path, metavar="DIR", help="also write a ROS 2 bag of the detections")
+
+    summary = (
+        "hold a run against ground truth or an earlier run; exit 0, 1 (worse) or 2 (bad input)"
+    )
+    add = commands.add_parser("compare", help=summary, description=summary).add_argument
+    add("run", type=Path, metavar="RUN.csv")
+    add("reference", type=Path, metavar="REFERENCE")
+    add("--min-auc", type=float, metavar="A", help="the lowest success AUC that passes")
+    add("--tolerance", type=float, metavar="PX", help="how far any edge of any box may be off")
+
+    summary = "score trackers side by side on OTB-style folders"
+    add = commands.add_parser("bench", help=summary, description=summary).add_argument
+    add("folders", type=Path, nargs="+", metavar="FOLDER")
+    add("--trackers", nargs="+", metavar="NAME", help="default: all that are installed")
+    add("--report", type=Path, metavar="DIR", help="write report.md and its plots here")
+    add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="its ONNX files")
+    return parser
+
+
+def run_command(name: str, command: Callable[[], int]) -> int:
+    """Runs `command` on one thread, and turns bad input into one line and exit code 2."""
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    if set_log_level := getattr(getattr(cv2.utils, "logging", cv2), "setLogLevel", None):
+        set_log_level(0)  # OpenCV would add its own lines to ours
+    cv2.setNumThreads(1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return command()
+    except KeyboardInterrupt:
+        print(f"{name}: interrupted", file=sys.stderr)
+        return 130
+    except ModuleNotFoundError as error:
+        cause = f"this needs the Python package {error.name}; install it with pip"
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except ValueError as error:
+        cause = str(error)
+    print(f"{name}:", " ".join(cause.splitlines()), file=sys.stderr)
+    return BAD_INPUT
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse(arguments)
+    # Each command imports only what it needs.
+    module = f"patchcsk_ros.cli.{options.command}"
+    return run_command("patchcsk", lambda: importlib.import_module(module).run(options))

@@ -1,0 +1,147 @@
+"""`patchcsk track`"""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from patchcsk_ros.cli.outputs import check_outputs
+from patchcsk_ros.drawing import Painter
+from patchcsk_ros.evaluation.run_csv import SKIPPED, RunWriter, failure_mark
+from patchcsk_ros.evaluation.run_video import VideoFile
+from patchcsk_ros.pipeline.log import Log
+from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.sources.footage import open_footage
+from patchcsk_ros.sources.parameter_file import read_parameters
+from patchcsk_ros.sources.replay import Step, is_bag, replay_footage
+
+Sink = Callable[[int, Step], None]
+
+
+class _Replay(NamedTuple):
+    steps: Iterator[Step]
+    length: int
+    rate: float
+    has_recorded_boxes: bool
+
+
+def run(options: Namespace) -> int:
+    check_outputs([options.out, options.video, options.out_bag], [options.source, options.config])
+    # Until this run succeeds, neither its rows nor those of the run before may pass a comparison.
+    mark = failure_mark(options.out) if options.out and options.out.is_file() else None
+    if mark:
+        mark.touch()
+    warnings: list[str] = []
+    log = Log(lambda _: None, warnings.append)
+    pipeline = Pipeline(_settings(options), log, is_replay=True)
+    with ExitStack() as stack:
+        replay = (_open_bag if is_bag(options.source) else _open_footage)(options, pipeline, stack)
+        if not replay.has_recorded_boxes:
+            if not pipeline.settings.initial_roi:
+                raise ValueError(
+                    "nothing to track: give --roi, or initial_roi in --config, or a bag with ROI "
+                    "messages, or one with a detector's boxes and target_class in --config"
+                )
+            pipeline.configure(pipeline.settings.changed({"history_seconds": 0}))
+        steps = _checked(replay, pipeline, warnings)
+        first = list(itertools.islice(steps, 1))  # most bad input shows here, before any output
+        sinks = _open_sinks(options, replay.rate, stack)
+        states: Counter[str] = Counter()
+        progress = tqdm(
+            itertools.chain(first, steps), total=replay.length, unit="frame", disable=None
+        )
+        for index, step in enumerate(stack.enter_context(progress)):
+            states[step.answer.state if step.answer else SKIPPED] += 1
+            for sink in sinks:
+                sink(index, step)
+    if options.out:
+        failure_mark(options.out).unlink(missing_ok=True)
+    counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
+    print(f"{states.total()} frames: {counts}", file=sys.stderr)
+    return 0
+
+
+def _settings(options: Namespace) -> Settings:
+    settings = Settings()
+    if options.config:
+        values = read_parameters(options.config)
+        try:
+            settings = settings.changed(values, _warn)
+        except ValueError as error:
+            raise ValueError(f"{options.config}: {error}") from None
+    if options.roi is None:
+        return settings
+    return settings.changed(
+        {"initial_roi": Settings.rules()["initial_roi"].apply("--roi", options.roi)}
+    )
+
+
+def _open_footage(options: Namespace, pipeline: Pipeline, stack: ExitStack) -> _Replay:
+    footage = open_footage(options.source)
+    if options.topic or options.roi_topic or options.detections_topic:
+        raise ValueError(f"{options.source} is not a bag, so it has no topics")
+    return _Replay(replay_footage(footage, pipeline), footage.length, footage.rate, False)
+
+
+def _open_bag(options: Namespace, pipeline: Pipeline, stack: ExitStack) -> _Replay:
+    # rosbags is not on apt, and videos should work without it.
+    from patchcsk_ros.sources import bag_replay
+    from patchcsk_ros.sources.bag import Bag
+
+    bag = stack.enter_context(closing(Bag(options.source)))
+    wants_detector = bool(pipeline.settings.target_class)
+    topics = bag_replay.Topics(
+        bag_replay.image_topic(bag, options.topic),
+        bag_replay.roi_topics(bag, options.roi_topic, may_guess=options.roi is None),
+        bag_replay.detection_topics(bag, options.detections_topic, may_guess=wants_detector),
+    )
+    steps = bag_replay.replay_bag(bag, topics, pipeline)
+    has_boxes = bool(topics.rois or topics.detections)
+    return _Replay(steps, bag.count(topics.image), bag.rate(topics.image), has_boxes)
+
+
+def _checked(replay: _Replay, pipeline: Pipeline, warnings: list[str]) -> Iterator[Step]:
+    """The steps, with warnings printed. A run in which no track can start is an error."""
+    for step in replay.steps:
+        if pipeline.tracks_started:
+            while warnings:
+                _warn(warnings.pop(0))
+        elif step.answer and not replay.has_recorded_boxes:
+            break
+        yield step
+    if not pipeline.tracks_started:
+        hint = "no recorded box counts; see target_class and min_detection_score"
+        raise ValueError(f"no track started: {warnings[-1] if warnings else hint}")
+
+
+def _open_sinks(options: Namespace, rate: float, stack: ExitStack) -> list[Sink]:
+    sinks: list[Sink] = []
+    if options.video:
+        video, painter = stack.enter_context(closing(VideoFile(options.video, rate))), Painter()
+        sinks.append(
+            lambda _, step: video.write(painter.draw(step.answer)) if step.answer else None
+        )
+    if options.out_bag:
+        from patchcsk_ros.evaluation.run_bag import DetectionBag
+
+        if options.out_bag.exists():
+            raise ValueError(f"{options.out_bag} exists already; a bag needs a new folder")
+        bag = stack.enter_context(closing(DetectionBag(options.out_bag)))
+        sinks.append(lambda _, step: bag.write(step))
+    file = stack.enter_context(options.out.open("w", newline="")) if options.out else sys.stdout
+    if options.out and options.out.is_file():
+        failure_mark(options.out).touch()
+    rows = RunWriter(file)
+    return [lambda index, step: rows.write(index, step.stamp_ns, step.answer), *sinks]
+
+
+def _warn(message: str) -> None:
+    tqdm.write(f"patchcsk: warning: {message}", file=sys.stderr)

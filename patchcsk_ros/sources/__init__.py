@@ -1,0 +1,1 @@
+"""Where frames and parameters come from: bags, videos, folders, files and generated scenes."""

@@ -1,0 +1,39 @@
+"""Playing a recording through the pipeline, every frame and in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from patchcsk_ros.pipeline import feed
+from patchcsk_ros.pipeline.answer import Answer
+from patchcsk_ros.pipeline.images.limits import FrameError
+from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.sources.footage import Footage
+
+_ROS2_STORAGE = (".mcap", ".db3")
+
+
+class Step(NamedTuple):
+    """A frame of the recording. `answer` is None if it was skipped."""
+
+    stamp_ns: int
+    received_ns: int
+    frame_id: str
+    answer: Answer | None
+
+
+def is_bag(path: Path) -> bool:
+    if path.is_dir():
+        return any(f.name == "metadata.yaml" or f.suffix in _ROS2_STORAGE for f in path.iterdir())
+    return path.is_file() and path.suffix in (".bag", *_ROS2_STORAGE)
+
+
+def replay_footage(footage: Footage, pipeline: Pipeline) -> Iterator[Step]:
+    for stamp_ns, image in footage.shots:
+        if isinstance(image, FrameError):
+            feed.refuse_frame(pipeline, image)
+            yield Step(stamp_ns, stamp_ns, "", None)
+        else:
+            yield Step(stamp_ns, stamp_ns, "", pipeline.process(image, stamp_ns))

@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+
+from patchcsk_ros import Box, TrackerConfig
+from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.sources.parameter_file import read_parameters
+
+ROOT = Path(__file__).parents[2]
+WILDCARD = "/**:\n  ros__parameters:\n    "
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, warn=None):
+        path = tmp_path / "parameters.yaml"
+        path.write_bytes(text.encode())
+        return Settings().changed(read_parameters(path), warn)
+
+    return load
+
+
+def test_the_shipped_files_are_the_defaults_and_the_paper():
+    defaults = read_parameters(ROOT / "config/tracker.yaml")
+    assert set(defaults) == set(Settings.rules())
+    assert Settings(**defaults) == Settings()
+    assert TrackerConfig(**read_parameters(ROOT / "config/paper.yaml")) == TrackerConfig.paper()
+
+
+def test_every_parameter_is_documented():
+    page = (ROOT / "docs/interface.md").read_text()
+    assert [name for name in Settings.rules() if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "value"),
+    [
+        ("rho: 1", "rho", 1.0),
+        ("rho: 25e-2", "rho", 0.25),
+        ("U: 4.0", "U", 4),
+        ("initial_roi: [10, 20, 30, 40]", "initial_roi", Box(10, 20, 30, 40)),
+        ("initial_roi: [10.5, 20.0, 30.0, 40.0]", "initial_roi", Box(10.5, 20, 30, 40)),
+        ('initial_roi: "10, 20,30,40"', "initial_roi", Box(10, 20, 30, 40)),
+        ("target_class: 0", "target_class", "0"),
+        ("rectified: False", "rectified", False),
+    ],
+)
+def test_values_as_people_write_them(load, line, name, value):
+    read = getattr(load(WILDCARD + line), name)
+    assert (read, type(read)) == (value, type(value))
+
+
+def test_a_windows_file_with_comments_reads_alike(load):
+    assert load("\ufeff# ours\r\n/**:\r\n  ros__parameters:\r\n    U: 5  # wide\r\n\r\n").U == 5
+
+
+@pytest.mark.parametrize("name", ["patchcsk_tracker", "/patchcsk_tracker", "/arm/patchcsk_tracker"])
+def test_the_nodes_own_section_wins_and_others_are_left_alone(load, name):
+    own = f"{name}:\n  ros__parameters:\n    U: 5\n    use_sim_time: true\n"
+    settings = load(own + WILDCARD + "U: 2\n    V: 4\ncamera:\n  ros__parameters:\n    U: 9\n")
+    assert (settings.U, settings.V) == (5, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (WILDCARD + "U: 0", "from 1 to 16"),
+        (WILDCARD + "U: 1000", "from 1 to 16"),
+        (WILDCARD + "rho: 1.5", "from 0 to 1"),
+        (WILDCARD + "history_seconds: 1000", "from 0 to 60"),
+        (WILDCARD + "u: 3", "unknown parameter 'u'; the nearest is 'U'"),
+        (WILDCARD + "Rho: 0.5", "'Rho'; the nearest is 'rho'"),
+        (WILDCARD + "lost_timout: 3", "the nearest is 'lost_timeout'"),
+        (WILDCARD + "initial_roi: [1, 2, 3]", "x, y, width, height"),
+        (WILDCARD + "initial_roi: [0.1, 0.1, 0.5, 0.5]", "pixels are expected"),
+        (WILDCARD + "target_class: on", "quotes"),
+        (WILDCARD + "method: paper\n    require_loss_detection: true", "may not steer a robot"),
+        (WILDCARD + "U: [", "not valid YAML"),
+        ("U: 3", "has no ros__parameters"),
+        ("patchcsk_traker:\n  ros__parameters:\n    U: 3", "has no ros__parameters under"),
+    ],
+)
+def test_a_mistake_is_named(load, text, reason):
+    with pytest.raises(ValueError, match=reason):
+        load(text, warn=print)
+
+
+def test_another_nodes_parameter_is_reported_but_not_fatal(load):
+    warnings = []
+    assert load(WILDCARD + "U: 4\n    baud: 9600", warnings.append).U == 4
+    assert "unknown parameter 'baud'" in warnings[0]

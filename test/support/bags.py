@@ -1,0 +1,72 @@
+"""Writing bags to read back."""
+
+import numpy as np
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+
+from patchcsk_ros.sources.message_types import typestore
+from support.encodings import encode
+from support.rig import stamp
+
+ROS1 = get_typestore(Stores.ROS1_NOETIC)
+
+
+def new(kind, *values, store=None, **named):
+    package, name = kind.split("/")
+    return (store or typestore()).types[f"{package}/msg/{name}"](*values, **named)
+
+
+def header(stamp_ns, store=None):
+    time = new("builtin_interfaces/Time", *divmod(stamp_ns, 10**9), store=store)
+    return new("std_msgs/Header", *([0] if store else []), time, "camera", store=store)
+
+
+def image(fields, stamp_ns, store=None):
+    kind = "sensor_msgs/Image" if "encoding" in fields else "sensor_msgs/CompressedImage"
+    fields = {**fields, "data": np.frombuffer(fields["data"], np.uint8)}
+    return new(kind, header=header(stamp_ns, store), store=store, **fields)
+
+
+def roi(box):
+    x, y, width, height = map(int, box)
+    return new("sensor_msgs/RegionOfInterest", x, y, height, width, False)
+
+
+def detection(box, stamp_ns, class_id="cup"):
+    origin = new(
+        "geometry_msgs/Pose",
+        new("geometry_msgs/Point", 0, 0, 0),
+        new("geometry_msgs/Quaternion", 0, 0, 0, 1),
+    )
+    result = new(
+        "vision_msgs/ObjectHypothesisWithPose",
+        new("vision_msgs/ObjectHypothesis", class_id, 0.9),
+        new("geometry_msgs/PoseWithCovariance", origin, np.zeros(36)),
+    )
+    centre = new("vision_msgs/Pose2D", new("vision_msgs/Point2D", *box.centre), 0)
+    bbox = new("vision_msgs/BoundingBox2D", centre, box.width, box.height)
+    return new("vision_msgs/Detection2D", header(stamp_ns), [result], bbox, "")
+
+
+def camera(frames, topic="/camera/image", encoder=encode, store=None):
+    """Records of (topic, time received, message)."""
+    return [(topic, stamp(i), image(encoder(f), stamp(i), store)) for i, f in enumerate(frames)]
+
+
+def write_bag(path, records, storage="MCAP", compression="NONE", empty_topics=()):
+    if path.suffix == ".bag":
+        writer, store, serialize = rosbag1.Writer(path), ROS1, ROS1.serialize_ros1
+    else:
+        writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage])
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+        store, serialize = typestore(), typestore().serialize_cdr
+    with writer:
+        connections = {}
+        for topic in empty_topics:
+            writer.add_connection(topic, "sensor_msgs/msg/Image", typestore=store)
+        for topic, time, message in records:
+            kind = message.__msgtype__
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, kind, typestore=store)
+            writer.write(connections[topic], time, serialize(message, kind))
+    return path
