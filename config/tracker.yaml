@@ -1,0 +1,29 @@
+# The defaults. docs/interface.md describes each parameter.
+/**:
+  ros__parameters:
+    method: robust
+    U: 3
+    V: 3
+    Q: 6
+    rho: 0.5
+
+    initial_roi: ""  # or "x,y,width,height"
+    lost_timeout: 5.0
+    stale_timeout: 1.0
+    require_loss_detection: false
+
+    reliability: auto
+    queue_depth: 1
+    image_transport: raw
+    history_seconds: 2.0
+    history_megabytes: 512
+
+    target_class: ""  # "*" is any class
+    min_detection_score: 0.5
+    detector_width: 0
+    detector_height: 0
+    detector_letterbox: false
+
+    rectified: ""  # true or false
+    depth_tolerance: 0.05
+    target_width: 0.0

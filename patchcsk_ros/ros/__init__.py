@@ -1,0 +1,1 @@
+"""The nodes and launch helpers: the only code that imports ROS."""

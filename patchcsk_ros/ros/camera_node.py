@@ -1,0 +1,65 @@
+"""A camera that plays the generated scene, a video or a folder of images."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from patchcsk_ros.drawing import Painter
+from patchcsk_ros.pipeline.images.limits import FrameError
+from patchcsk_ros.ros.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.parameters import declare_options
+from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.sources.footage import DEFAULT_RATE, open_footage
+from patchcsk_ros.sources.scene import FOCAL_LENGTH, Scene
+from patchcsk_ros.tracking.options import Options, number, text
+
+_LINGER_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class CameraSettings(Options):
+    source: str = text("", "A video or a folder of images; empty is the generated scene")
+    rate: float = number(0.0, "Frames a second; 0 is a video's own, or else 30", 0, 1000)
+    frames: int = number(0, "Exit after this many frames; 0 is at the source's end", 0, 10**9)
+    seed: int = number(0, "Which generated scene", 0, 10**9)
+    focal_length: float = number(0.0, "The source's, in pixels; 0 is uncalibrated", 0, 10**6)
+
+
+class CameraNode(ProcessNode):
+    def __init__(self) -> None:
+        super().__init__("patchcsk_camera")
+        settings = declare_options(self, CameraSettings(), _refuse_change)
+        if settings.source:
+            footage, focal_length = open_footage(Path(settings.source)), settings.focal_length
+        else:
+            footage, focal_length = Scene(settings.seed).footage(DEFAULT_RATE), FOCAL_LENGTH
+        self._shots = itertools.islice(footage.shots, settings.frames or None)
+        self._camera = CameraPublisher(self, focal_length)
+        self._painter = Painter()
+        self.every(1 / (settings.rate or footage.rate), self._publish_next)
+
+    def _publish_next(self) -> None:
+        if not self._camera.has_had_subscriber():
+            return
+        shot = next(self._shots, None)
+        if shot is None:
+            self.is_finished = True
+        elif isinstance(shot.image, FrameError):
+            self.get_logger().warning(f"skipped a frame: {shot.image}", throttle_duration_sec=10)
+        else:
+            self._camera.publish(self._painter.plain(shot.image))
+
+    def before_exit(self) -> None:
+        if self.is_finished:
+            time.sleep(_LINGER_SECONDS)  # lets the last frames be delivered
+
+
+def _refuse_change(_: CameraSettings) -> None:
+    raise ValueError("the camera's parameters are fixed at start-up")
+
+
+def main() -> int:
+    return run_node(CameraNode)

@@ -1,0 +1,46 @@
+"""Publishing pictures as a camera would."""
+
+from __future__ import annotations
+
+import time
+
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from patchcsk_ros.ros import messages
+from patchcsk_ros.tracking.arrays import Pixels
+
+_FRAME_ID = "camera_optical_frame"
+_DEPTH = 10
+# The publisher learns of a match a little before the subscriber does.
+_SETTLING_SECONDS = 0.5
+
+
+class CameraPublisher:
+    def __init__(self, node: Node, focal_length: float) -> None:
+        """A focal length of 0 says that the camera is uncalibrated."""
+        self._node, self._focal_length = node, float(focal_length)
+        self._images = node.create_publisher(Image, "image", _DEPTH)
+        self._infos = node.create_publisher(CameraInfo, "camera_info", _DEPTH)
+        self._first_watched_at: float | None = None
+
+    def has_had_subscriber(self) -> bool:
+        """Waiting for this makes sure that a tracker's `initial_roi` meets the first frame."""
+        now = time.monotonic()
+        if self._first_watched_at is None and self._images.get_subscription_count():
+            self._first_watched_at = now
+        return now - (self._first_watched_at or now) > _SETTLING_SECONDS
+
+    def publish(self, pixels: Pixels) -> None:
+        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=_FRAME_ID)
+        height, width = pixels.shape[:2]
+        info = CameraInfo(header=header, width=width, height=height, distortion_model="plumb_bob")
+        if f := self._focal_length:
+            cx, cy = (width - 1) / 2, (height - 1) / 2
+            info.d = [0.0] * 5
+            info.k = [f, 0.0, cx, 0.0, f, cy, 0.0, 0.0, 1.0]
+            info.r = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]
+            info.p = [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
+        self._infos.publish(info)
+        self._images.publish(messages.image(header, pixels))

@@ -1,0 +1,140 @@
+"""`scripts/demo`: the camera node and the tracker node as two processes, recorded to a video."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import rclpy
+import yaml
+from ament_index_python.packages import get_package_prefix
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+from patchcsk_ros.cli.main import Parser, run_command
+from patchcsk_ros.cli.outputs import check_outputs
+from patchcsk_ros.evaluation.metrics import Scores
+from patchcsk_ros.evaluation.run_video import VideoFile
+from patchcsk_ros.pipeline.feed import read_detection
+from patchcsk_ros.pipeline.images.limits import FrameError
+from patchcsk_ros.pipeline.images.raw import decode_raw
+from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, private_network
+from patchcsk_ros.sources import scene
+from patchcsk_ros.sources.footage import DEFAULT_RATE, open_footage
+from patchcsk_ros.sources.parameter_file import TRACKER_NAME
+from patchcsk_ros.tracking.box import Box, check_box_in_frame
+
+_QUEUE = 100
+_PATIENCE = 30.0
+
+
+def node_command(executable: str, **parameters: object) -> list[str]:
+    """The command line that runs one of our nodes without the `ros2` command."""
+    path = Path(get_package_prefix("patchcsk_ros"), "lib", "patchcsk_ros", executable)
+    command = [str(path), "--ros-args"]
+    for name, value in parameters.items():
+        style = '"' if isinstance(value, str) else None
+        text = yaml.safe_dump([value], default_flow_style=True, width=10**6, default_style=style)
+        command += ["-p", f"{name}:={text.strip()[1:-1]}"]
+    return command
+
+
+@contextmanager
+def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        command, env={**os.environ, LAUNCHER_VARIABLE: str(os.getpid())}
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+
+
+class _Recorder:
+    def __init__(self, video: VideoFile) -> None:
+        self.boxes: list[Box | None] = []
+        self.pictures = 0
+        self._video = video
+        self._node = rclpy.create_node("patchcsk_demo")
+        self._topics = [f"/{TRACKER_NAME}/{name}" for name in ("detections", "debug_image")]
+        self._node.create_subscription(Detection2DArray, self._topics[0], self._on_boxes, _QUEUE)
+        self._node.create_subscription(Image, self._topics[1], self._on_picture, _QUEUE)
+
+    def is_connected(self) -> bool:
+        return all(map(self._node.count_publishers, self._topics))
+
+    def spin_until(self, condition: Callable[[], bool]) -> None:
+        count, deadline = 0, time.monotonic() + _PATIENCE
+        while not condition():
+            rclpy.spin_once(self._node, timeout_sec=0.1)
+            if len(self.boxes) > count:
+                count, deadline = len(self.boxes), time.monotonic() + _PATIENCE
+            elif time.monotonic() > deadline:
+                raise ValueError(f"the tracker node has said nothing for {_PATIENCE:g} s")
+
+    def _on_boxes(self, message: Detection2DArray) -> None:
+        self.boxes.append(next((read_detection(each).box for each in message.detections), None))
+
+    def _on_picture(self, message: Image) -> None:
+        self._video.write(decode_raw(message).samples)
+        self.pictures += 1
+
+
+def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
+    box = Settings.rules()["initial_roi"].apply("--roi", options.roi)
+    if options.source and not box:
+        raise ValueError("SOURCE needs --roi X,Y,W,H, the target's box on its first frame")
+    footage = (
+        open_footage(options.source) if options.source else scene.Scene().footage(DEFAULT_RATE)
+    )
+    box, image = box or scene.true_box(0), next(footage.shots).image
+    if isinstance(image, FrameError):
+        raise image
+    check_box_in_frame(box, image.width, image.height)
+    return box, footage.rate
+
+
+def _run(options: Namespace) -> int:
+    check_outputs([options.video], [options.source])
+    box, rate = _first_box_and_rate(options)
+    source = {"source": str(options.source)} if options.source else {"frames": scene.LAP_FRAMES}
+    os.environ.update(private_network())
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    tracker = node_command("tracker_node", initial_roi=list(box), queue_depth=_QUEUE)
+    with closing(VideoFile(options.video, rate)) as video, running(tracker):
+        recorder = _Recorder(video)
+        recorder.spin_until(recorder.is_connected)
+        with running(node_command("camera_node", **source)) as camera:
+            recorder.spin_until(lambda: camera.poll() is not None)
+    rclpy.shutdown()
+    boxes = recorder.boxes
+    if camera.returncode or not any(boxes):
+        raise ValueError("the demo failed; the nodes' messages above say why")
+    print(f"{len(boxes)} frames answered over DDS, {len(boxes) - boxes.count(None)} with a box.")
+    if not (options.source or options.roi) and len(boxes) == scene.LAP_FRAMES:
+        scores = Scores.of(boxes, [scene.true_box(index) for index in range(len(boxes))])
+        overlap = scores.overlaps[scores.reported].mean()
+        print(f"Against the true boxes: mean IoU {overlap:.2f}, {scores.wrong_frames} wrong.")
+    print(f"Wrote {options.video} ({recorder.pictures} frames).")
+    return 0
+
+
+def main() -> int:
+    parser = Parser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("source", nargs="?", type=Path, help="a video or a folder of images")
+    parser.add_argument("--roi", metavar="X,Y,W,H", help="the target's box on the first frame")
+    parser.add_argument("--video", type=Path, default=Path("demo.mp4"), help="default: demo.mp4")
+    options = parser.parse(None)
+    return run_command("scripts/demo", lambda: _run(options))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

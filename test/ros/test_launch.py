@@ -1,0 +1,83 @@
+"""The launch files, through the real `ros2 launch`."""
+
+import signal
+
+import pytest
+
+pytest.importorskip("launch_ros")
+
+from geometry_msgs.msg import PoseStamped, Twist
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
+from vision_msgs.msg import Detection2D
+
+from patchcsk_ros import Box
+from support.graph import TRACKER, Session
+from support.scenes import START, picture
+
+
+def launch(graph, name, *arguments):
+    command = ["ros2", "launch", "patchcsk_ros", f"{name}.launch.py"]
+    return graph.spawn([*command, f"namespace:={graph.namespace}", *arguments])
+
+
+def parameters(graph, *names):
+    request = GetParameters.Request(names=names)
+    values = graph.call(GetParameters, f"{TRACKER}/get_parameters", request).values
+    return [parameter_value_to_python(value) for value in values]
+
+
+def test_given_arguments_win_over_the_file_and_the_rest_do_not(graph, tmp_path):
+    file = tmp_path / "p.yaml"
+    file.write_text(f"{graph.namespace}/{TRACKER}:\n  ros__parameters:\n    U: 5\n    V: 4\n")
+    arguments = ["U:=2", "rho:=1", "target_class:=*", "initial_roi:=[64.7, 41.7, 32, 32]"]
+    process = launch(graph, "tracker", f"params_file:={file}", "image:=front/raw", *arguments)
+    assert parameters(graph, "U", "V", "rho", "target_class") == [2, 4, 1.0, "*"]
+    session = Session(graph, process, topic="front/raw")
+    assert session.play([picture(START)])[0] == pytest.approx(Box(64.7, 41.7, 32, 32))
+    assert graph.node.count_subscribers(f"{graph.namespace}/front/camera_info") == 1
+    assert process.stop() == 0
+    assert "Traceback" not in process.log
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "cause"),
+    [
+        ("tracker", ["U:=0"], "from 1 to 16"),
+        ("tracker", ["params_file:=missing.yaml"], "missing.yaml"),
+        ("follow", [], "cmd_vel"),
+        ("follow", ["cmd_vel:=nowhere", "method:=paper"], "may not steer a robot"),
+    ],
+)
+def test_a_bad_launch_fails_with_the_cause(graph, name, arguments, cause):
+    process = launch(graph, name, *arguments)
+    assert process.child.wait(30) != 0
+    assert cause in process.log
+    assert "Traceback" not in process.log
+
+
+def test_follow_starts_still_and_ends_with_its_launcher(graph):
+    process = launch(graph, "follow", "cmd_vel:=wheels")
+    commands = graph.listen(Twist, "wheels")
+    assert graph.wait(lambda: commands)[0] == Twist()
+    assert not graph.set(TRACKER, "method", "paper").successful
+    process.stop(signal.SIGKILL)
+    topics = [f"{graph.namespace}/{name}" for name in ("wheels", f"{TRACKER}/detection")]
+    graph.wait(lambda: not any(map(graph.node.count_publishers, topics)))
+
+
+def test_the_demo_tracks(graph):
+    launch(graph, "demo")
+    found = graph.listen(Detection2D, f"{TRACKER}/detection")
+    graph.wait(lambda: len(found) > 30)
+    assert found[-1].bbox.center.position.x > found[0].bbox.center.position.x + 20
+
+
+def test_the_simulated_loop_moves_and_keeps_off_cmd_vel(graph):
+    launch(graph, "servo")
+    poses = graph.listen(PoseStamped, f"/patchcsk_sim/{TRACKER}/pose")
+    graph.wait(lambda: len(poses) > 90)
+    assert abs(poses[-1].pose.position.x) < 0.05
+    assert not [
+        name for name, _ in graph.node.get_topic_names_and_types() if name.endswith("/cmd_vel")
+    ]
