@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 from patchcsk_ros.pipeline.geometry.lens import Vector
@@ -11,6 +12,7 @@ from patchcsk_ros.tracking.options import Options, flag, number
 
 _INTEGRAL_SECONDS = 5.0
 _ASSUMED_RANGE = 1.0
+_FIRST_RANGES = 25
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,8 @@ class Follower:
 
     def __init__(self) -> None:
         self._turn, self._drive = _Axis(), _Axis()
-        self._first_range: float | None = None
-        self._held_scale: float | None = None
+        self._first_ranges: list[float] = []
+        self._first_scale = self._held_scale = 0.0
 
     def stop(self) -> Command:
         self._turn, self._drive = _Axis(), _Axis()
@@ -101,9 +103,12 @@ class Follower:
         self, scale: float, distance: float | None, settings: FollowerSettings
     ) -> float:
         """Metres too far. A range also fixes the scale to hold, for when the range drops out."""
-        self._held_scale = self._held_scale or scale
+        if not self._first_scale:
+            self._first_scale = self._held_scale = scale
+        if distance and len(self._first_ranges) < _FIRST_RANGES:
+            self._first_ranges.append(distance * scale / self._first_scale)
+        # The median, so that one bad depth image at the start cannot set the goal.
+        held_range = settings.target_range or median(self._first_ranges or [_ASSUMED_RANGE])
         if distance:
-            self._first_range = self._first_range or distance * scale / self._held_scale
-            self._held_scale = scale * distance / (settings.target_range or self._first_range)
-        held_range = settings.target_range or self._first_range or _ASSUMED_RANGE
+            self._held_scale = scale * distance / held_range
         return held_range * (self._held_scale / scale - 1)

@@ -31,6 +31,10 @@ def test_holds_the_range_it_began_at():
     assert nearer.linear == -DEFAULTS.max_linear_speed
 
 
+def test_one_bad_range_at_the_start_does_not_set_the_goal():
+    assert commands(*(Sighting(AHEAD, 1, metres) for metres in (0.5, 2, 2, 2)))[-1] == (0, 0)
+
+
 def test_holds_the_scale_without_a_range():
     start, smaller = commands(Sighting(AHEAD, 1.5), Sighting(AHEAD, 1.4))
     assert (start.linear, smaller.linear > 0) == (0, True)

@@ -35,11 +35,11 @@ def run(options: Namespace) -> int:
 
 def _choose(options: Namespace) -> dict[str, contenders.Start]:
     available = contenders.available(options.nanotrack)
-    if not options.trackers:
+    names = " ".join(options.trackers or []).replace(",", " ").lower().split()
+    if not names:
         if "csrt" not in available:
             print(f"patchcsk: comparing with CSRT, KCF and MOSSE {_NEEDS_CONTRIB}", file=sys.stderr)
         return available
-    names = " ".join(options.trackers).replace(",", " ").lower().split()
     for name in names:
         if name not in contenders.NAMES:
             raise ValueError(f"unknown tracker '{name}'; choose from {', '.join(contenders.NAMES)}")

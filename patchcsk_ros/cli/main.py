@@ -54,7 +54,7 @@ def build_parser() -> Parser:
     add = commands.add_parser("compare", help=summary, description=summary).add_argument
     add("run", type=Path, metavar="RUN.csv")
     add("reference", type=Path, metavar="REFERENCE")
-    add("--min-auc", type=float, metavar="A", help="the lowest success AUC that passes")
+    add("--min-auc", type=float, metavar="A", help="the lowest AUC that passes; perfect is 0.952")
     add("--tolerance", type=float, metavar="PX", help="how far any edge of any box may be off")
 
     summary = "score trackers side by side on OTB-style folders"

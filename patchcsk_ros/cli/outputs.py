@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from patchcsk_ros.evaluation.run_csv import is_run
+from patchcsk_ros.evaluation.run_csv import holds_a_run
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -15,6 +15,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         for other in taken:
             if _is_same(output, other) or _is_part_of(output, other):
                 raise ValueError(f"writing {output} would overwrite {other}; choose another name")
+        is_text = output.suffix.lower() in (".txt", ".yaml", ".yml")
+        if is_text and output.is_file() and output.stat().st_size and not holds_a_run(output):
+            raise ValueError(f"{output} is not an earlier run; writing would overwrite it")
         if not output.absolute().parent.is_dir():
             raise ValueError(f"cannot write {output}: the folder {output.parent} does not exist")
         taken.append(output)
@@ -29,4 +32,4 @@ def _is_part_of(output: Path, folder: Path) -> bool:
     if not (output.is_file() and folder.is_dir()):
         return False
     is_inside = any(output.samefile(file) for file in folder.rglob("*") if file.is_file())
-    return is_inside and not (output.suffix == ".csv" and is_run(output))
+    return is_inside and not holds_a_run(output)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from patchcsk_ros.cli.outputs import check_outputs
 from patchcsk_ros.drawing import Painter
-from patchcsk_ros.evaluation.run_csv import SKIPPED, RunWriter, failure_mark
+from patchcsk_ros.evaluation.run_csv import SKIPPED, RunWriter, failure_mark, holds_a_run
 from patchcsk_ros.evaluation.run_video import VideoFile
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
@@ -34,11 +34,10 @@ class _Replay(NamedTuple):
 
 
 def run(options: Namespace) -> int:
-    check_outputs([options.out, options.video, options.out_bag], [options.source, options.config])
     # Until this run succeeds, neither its rows nor those of the run before may pass a comparison.
-    mark = failure_mark(options.out) if options.out and options.out.is_file() else None
-    if mark:
-        mark.touch()
+    if options.out and holds_a_run(options.out):
+        failure_mark(options.out).touch()
+    check_outputs([options.out, options.video, options.out_bag], [options.source, options.config])
     warnings: list[str] = []
     log = Log(lambda _: None, warnings.append)
     pipeline = Pipeline(_settings(options), log, is_replay=True)
@@ -62,6 +61,10 @@ def run(options: Namespace) -> int:
             states[step.answer.state if step.answer else SKIPPED] += 1
             for sink in sinks:
                 sink(index, step)
+    if 2 * states[SKIPPED] > states.total():
+        raise ValueError(
+            f"{states[SKIPPED]} of {states.total()} frames were skipped, as said above"
+        )
     if options.out:
         failure_mark(options.out).unlink(missing_ok=True)
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())

@@ -10,6 +10,7 @@ from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.box import Box
 
 _PADDING = " \t,;\"'"
+_TWO_CORNERS = re.compile(r"\b(y_?2|y_?max|bottom)$", re.IGNORECASE)
 _DIGIT_FIRST = re.compile(r"[-+.]?\d|nan", re.IGNORECASE)
 
 
@@ -26,6 +27,8 @@ def read_ground_truth(path: Path, frames: int | None = None) -> list[Box | None]
     numeric = [index for index, (_, line) in enumerate(lines) if _DIGIT_FIRST.match(line)]
     if not numeric:
         raise ValueError(f"{path} has no boxes")
+    if numeric[0] and _TWO_CORNERS.search(lines[numeric[0] - 1][1]):
+        raise ValueError(f"{path} gives two corners; x, y, width, height are expected")
     rows = lines[numeric[0] :]  # below any title and header
     while not rows[-1][1]:
         rows.pop()

@@ -41,6 +41,14 @@ class RunWriter:
         self._writer.writerow([frame, stamp_ns, identity, state, *box, score, *scale])
 
 
+def holds_a_run(path: Path) -> bool:
+    """Whether `path` is a file as `RunWriter` writes it. Any other file may be binary, and huge."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(HEADER)) == HEADER.encode()
+
+
 def is_run(path: Path) -> bool:
     return any(map(_HEADER_LINE.match, read_text(path).splitlines()[:20]))
 
@@ -56,20 +64,23 @@ def read_run(path: Path) -> list[Box | None]:
     start = next((i for i, line in enumerate(lines) if _HEADER_LINE.match(line)), None)
     if start is None:
         raise ValueError(f"{path} is not a run: it lacks the header {HEADER}")
-    reader = csv.reader(lines[start:], delimiter=max(",;\t|", key=lines[start].count))
-    names = [name.strip().lower() for name in next(reader)]
+    delimiter = max(",;\t|", key=lines[start].count)
+    # No field of a run holds a line end, so a stray quote spoils only its own line.
+    names, *rows = (
+        [field.strip().lower() for field in next(csv.reader([line], delimiter=delimiter), [])]
+        for line in lines[start:]
+    )
     if missing := [name for name in _NEEDED if name not in names]:
         raise ValueError(f"{path} lacks the column {missing[0]}")
     boxes: dict[float, Box | None] = {}
-    for row in reader:
-        fields = [field.strip().lower() for field in row]
+    for number, fields in enumerate(rows, start + 2):
         if any(fields) and fields != names and not fields[0].startswith("#"):
             try:
                 frame, box = _parse(dict(zip(names, fields, strict=False)))
                 if frame in boxes:
                     raise ValueError(f"frame {frame:g} appears twice")
             except ValueError as error:
-                raise ValueError(f"{path}, line {start + reader.line_num}: {error}") from None
+                raise ValueError(f"{path}, line {number}: {error}") from None
             boxes[frame] = box
     if not boxes:
         raise ValueError(f"{path} has no frames")

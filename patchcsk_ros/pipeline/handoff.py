@@ -15,6 +15,9 @@ from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box
 
 _AGREEING_IOU = 0.3
+# Until a detector has agreed once, the track may be a part of what it finds, as a face of a person.
+_FIRST_AGREEING_IOU = 0.5
+_SAME_SIZE_IOU = 0.7
 _PLAINLY_DRIFTED_IOU = 0.75
 _SLIGHTLY_DRIFTED_IOU = 0.92
 _OFFSETS_KEPT = 5
@@ -53,6 +56,7 @@ class Referee:
 
     def __init__(self) -> None:
         self._bystanders: list[Box] = []
+        self._agreeing_iou = _FIRST_AGREEING_IOU
         self._offsets: deque[Floats] = deque(maxlen=_OFFSETS_KEPT)
 
     def agreeing(self, detections: Sequence[Detection], tracked: Box) -> Detection | None:
@@ -63,6 +67,7 @@ class Referee:
             default=None,
         )
         self._bystanders = [d.box for d in detections if d is not match]
+        self._agreeing_iou = _AGREEING_IOU if match else self._agreeing_iou
         return match
 
     def correction(self, detected: Box, tracked: Box) -> Box | None:
@@ -72,7 +77,9 @@ class Referee:
         mean, spread = np.mean(self._offsets, axis=0), np.std(self._offsets, axis=0)
         averaged = Box(*(tracked + mean * sides).tolist())
         is_steady = len(self._offsets) >= _OFFSETS_NEEDED and any(np.abs(mean) > 2 * spread)
-        if detected.iou(tracked) < _PLAINLY_DRIFTED_IOU:
+        # One box of another size is more often a truncated detection than a drifted track.
+        is_same_size = detected.iou(Box.around(*detected.centre, *tracked[2:])) >= _SAME_SIZE_IOU
+        if is_same_size and detected.iou(tracked) < _PLAINLY_DRIFTED_IOU:
             corrected = detected
         elif is_steady and averaged.iou(tracked) < _SLIGHTLY_DRIFTED_IOU:
             corrected = averaged
@@ -100,4 +107,4 @@ class Referee:
 
     def _rival_overlap(self, box: Box) -> float:
         """The overlap that the track must beat to claim `box`."""
-        return max([_AGREEING_IOU, *(box.iou(other) for other in self._bystanders)])
+        return max([self._agreeing_iou, *(box.iou(other) for other in self._bystanders)])

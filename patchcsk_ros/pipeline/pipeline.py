@@ -82,13 +82,15 @@ class Pipeline:
             self._start_track(box, class_id, moments)
             self.log.info(f"tracking target {self.tracks_started} from {box}")
 
-        request = _Request(stamp_ns, serve, lambda why: self.log.warning(f"ROI refused: {why}"))
+        def refuse(reason: ValueError) -> None:
+            self.log.throttled(str(reason), f"ROI refused: {reason}")
+
         try:
             check_box(box)
         except ValueError as error:
-            request.refuse(error)
+            refuse(error)
             return
-        self._waiting_rois.append(request)
+        self._waiting_rois.append(_Request(stamp_ns, serve, refuse))
         self._serve_waiting()
 
     def consider(self, detections: Sequence[Detection], stamp_ns: int) -> None:
@@ -131,10 +133,10 @@ class Pipeline:
             self.refuse_frame("late", f"it is out of order, {behind:.3f} s behind the newest")
             return None
         self.log.tick()
-        if order is Order.JUMPED_BACK:
+        if order is not Order.NEXT:
             self.log.start_afresh("jump", f"time jumped back {behind:.3f} s; any track is dropped")
-            self._forget_frames()
-            if self.is_replay and not self._waiting_rois:
+            self._forget_frames(keeps_unstamped_rois=True)
+            if order is Order.JUMPED_BACK and self.is_replay and not self._waiting_rois:
                 self._request_initial_roi()
         elif previous := self._history.newest:
             self._note_changes(previous.image, image)
@@ -148,12 +150,16 @@ class Pipeline:
         if (old.width, old.height) != (new.width, new.height):
             sizes = f"{old.width}x{old.height} to {new.width}x{new.height}"
             self.log.throttled("size", f"the frame size changed from {sizes}; any track is dropped")
-            self._forget_frames()
+            self._forget_frames(keeps_unstamped_rois=False)
         elif old.is_colour != new.is_colour:
             change = "grey to colour" if new.is_colour else "colour to grey"
             self.log.throttled("channels", f"the frames' channels changed from {change}")
 
-    def _forget_frames(self) -> None:
+    def _forget_frames(self, keeps_unstamped_rois: bool) -> None:
+        for request in list(self._waiting_rois):
+            if request.stamp_ns or not keeps_unstamped_rois:
+                request.refuse(ValueError("the frames changed while it was waiting for one"))
+                self._waiting_rois.remove(request)
         self._track, self._history = None, History()
         self._waiting_detections.clear()
 

@@ -12,7 +12,7 @@ from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.ros.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
-from patchcsk_ros.sources.footage import DEFAULT_RATE, open_footage
+from patchcsk_ros.sources.footage import open_footage
 from patchcsk_ros.sources.scene import FOCAL_LENGTH, Scene
 from patchcsk_ros.tracking.options import Options, number, text
 
@@ -35,7 +35,7 @@ class CameraNode(ProcessNode):
         if settings.source:
             footage, focal_length = open_footage(Path(settings.source)), settings.focal_length
         else:
-            footage, focal_length = Scene(settings.seed).footage(DEFAULT_RATE), FOCAL_LENGTH
+            footage, focal_length = Scene(settings.seed).footage(), FOCAL_LENGTH
         self._shots = itertools.islice(footage.shots, settings.frames or None)
         self._camera = CameraPublisher(self, focal_length)
         self._painter = Painter()

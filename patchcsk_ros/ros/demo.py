@@ -28,7 +28,7 @@ from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, private_network
 from patchcsk_ros.sources import scene
-from patchcsk_ros.sources.footage import DEFAULT_RATE, open_footage
+from patchcsk_ros.sources.footage import open_footage
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
 
@@ -92,9 +92,7 @@ def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
     box = Settings.rules()["initial_roi"].apply("--roi", options.roi)
     if options.source and not box:
         raise ValueError("SOURCE needs --roi X,Y,W,H, the target's box on its first frame")
-    footage = (
-        open_footage(options.source) if options.source else scene.Scene().footage(DEFAULT_RATE)
-    )
+    footage = open_footage(options.source) if options.source else scene.Scene().footage()
     box, image = box or scene.true_box(0), next(footage.shots).image
     if isinstance(image, FrameError):
         raise image

@@ -122,6 +122,9 @@ class FollowerNode(ProcessNode):
         ray, distance = self._frame["bearing"].message.vector, None
         if (pose := self._latest.get("pose")) and self._is_fresh(pose, now):
             distance = math.hypot(pose.message.pose.position.x, pose.message.pose.position.z)
+        elif self._settings.target_range and not pose:
+            advice = "no pose has come, so target_range cannot be held; see depth and target_width"
+            self.get_logger().warning(advice, throttle_duration_sec=30, skip_first=True)
         scale = self._frame["scale"].message.vector.z
         return Sighting(Vector(ray.x, ray.y, ray.z), scale, distance)
 

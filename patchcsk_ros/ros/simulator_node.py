@@ -10,10 +10,10 @@ from geometry_msgs.msg import Twist
 from patchcsk_ros.ros.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
-from patchcsk_ros.sources.footage import DEFAULT_RATE
 from patchcsk_ros.sources.scene import FOCAL_LENGTH
 from patchcsk_ros.sources.simulation import Simulation
 from patchcsk_ros.tracking.options import Options, flag
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 COMMAND_TOPIC = "simulated_cmd_vel"
 _WATCHDOG_SECONDS = 0.5
@@ -33,7 +33,7 @@ class SimulatorNode(ProcessNode):
         self._camera = CameraPublisher(self, FOCAL_LENGTH)
         self._command, self._commanded_at = Twist(), 0.0
         self.create_subscription(Twist, COMMAND_TOPIC, self._on_command, 1)
-        self.every(1 / DEFAULT_RATE, self._step)
+        self.every(1 / NOMINAL_RATE, self._step)
 
     def _configure(self, settings: SimulatorSettings) -> None:
         self._settings = settings
@@ -48,7 +48,7 @@ class SimulatorNode(ProcessNode):
             self._command = Twist()
         if not self._settings.paused:
             self._camera.publish(self._simulation.frame(self._settings.covered))
-        self._simulation.advance(self._command.linear.x, self._command.angular.z, 1 / DEFAULT_RATE)
+        self._simulation.advance(self._command.linear.x, self._command.angular.z, 1 / NOMINAL_RATE)
 
 
 def main() -> int:

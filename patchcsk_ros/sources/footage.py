@@ -13,8 +13,8 @@ from patchcsk_ros.pipeline.images.compressed import decode_file
 from patchcsk_ros.pipeline.images.layouts import Image, PackedImage
 from patchcsk_ros.pipeline.images.limits import FrameError, check_frame_size
 from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
-DEFAULT_RATE = 30.0
 _IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 # Some containers state only a duration, from which OpenCV estimates the count.
 _COUNT_SLACK = 2
@@ -33,19 +33,21 @@ class Footage(NamedTuple):
     rate: float
 
 
-def open_footage(path: Path, folder_rate: float = DEFAULT_RATE) -> Footage:
+def open_footage(path: Path) -> Footage:
     """Raises ValueError where there are no frames; `shots` does so where a video is cut short."""
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     if path.is_dir():
         files = image_files(path)
-        shots = (Shot(round(i * SECOND / folder_rate), _read(file)) for i, file in enumerate(files))
-        return Footage(shots, len(files), folder_rate)
+        shots = (
+            Shot(round(i * SECOND / NOMINAL_RATE), _read(file)) for i, file in enumerate(files)
+        )
+        return Footage(shots, len(files), NOMINAL_RATE)
     capture = cv2.VideoCapture(str(path.resolve()))
     if not capture.isOpened():
         raise ValueError(f"{path} has no frames: it is cut short, or is not a video or a bag")
     rate = capture.get(cv2.CAP_PROP_FPS)
-    rate = rate if 0 < rate < 10000 else DEFAULT_RATE
+    rate = rate if 0 < rate < 10000 else NOMINAL_RATE
     length = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
     return Footage(_video_shots(path, capture, length, rate), length, rate)
 

@@ -23,7 +23,7 @@ def read_parameters(path: Path, several_trackers: bool = False) -> dict[str, Any
     """The tracker's values: those under wildcards, then those under its own name."""
     sections = {
         name: values
-        for name, values in read_sections(path).items()
+        for name, values in _read_sections(path).items()
         if name.split("/")[-1] in ("**", "*", TRACKER_NAME)
     }
     if not sections:
@@ -37,17 +37,19 @@ def read_parameters(path: Path, several_trackers: bool = False) -> dict[str, Any
     return {name: value for name, value in merged.items() if not is_ros_own(name)}
 
 
-def read_sections(path: Path) -> dict[str, dict[str, Any]]:
+def _read_sections(path: Path) -> dict[str, dict[str, Any]]:
     """The values under each node name or pattern."""
     try:
-        return dict(_sections(yaml.safe_load(read_text(path)), ""))
+        return dict(_sections(yaml.safe_load(read_text(path)) or {}, "", path))
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _sections(tree: object, prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for key, branch in tree.items() if isinstance(tree, dict) else ():
+def _sections(tree: object, prefix: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not isinstance(tree, dict):
+        raise ValueError(f"{path} has no {_KEY} above the value of '{prefix.lstrip('/')}'")
+    for key, branch in tree.items():
         if key == _KEY and isinstance(branch, dict | None):
             yield prefix, {str(name): value for name, value in (branch or {}).items()}
         else:
-            yield from _sections(branch, f"{prefix}/{str(key).strip('/')}")
+            yield from _sections(branch, f"{prefix}/{str(key).strip('/')}", path)

@@ -14,6 +14,7 @@ from patchcsk_ros.sources.footage import Footage, Shot
 from patchcsk_ros.sources.painting import clutter, paste, texture
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 WIDTH, HEIGHT = 640, 480
 FOCAL_LENGTH = 500.0
@@ -44,14 +45,14 @@ class Scene:
         paste(image, self._pillar, PILLAR)
         return image
 
-    def footage(self, rate: float) -> Footage:
+    def footage(self) -> Footage:
         """Endless: its length is one lap."""
         frames = map(self.frame, itertools.count())
         shots = (
-            Shot(round(index * SECOND / rate), PackedImage(frame, frame.nbytes))
+            Shot(round(index * SECOND / NOMINAL_RATE), PackedImage(frame, frame.nbytes))
             for index, frame in enumerate(frames)
         )
-        return Footage(shots, LAP_FRAMES, rate)
+        return Footage(shots, LAP_FRAMES, NOMINAL_RATE)
 
 
 def _brickwork(width: int, height: int) -> Pixels:

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 MIN_SIDE = 4.0
-MAX_FRAME_SIDES = 4.0
+MAX_TIMES_THE_FRAME = 4.0
 
 
 class Box(NamedTuple):
@@ -52,6 +52,15 @@ class Box(NamedTuple):
         bottom = min(max(math.ceil(self.y + self.height), top + 1), frame_height)
         return left, top, right, bottom
 
+    def sparse_slices(self, frame_width: int, frame_height: int, count: int) -> tuple[slice, slice]:
+        """Rows and columns that take about `count` by `count` of the pixels under this box.
+
+        The steps are odd, so that they fall in step with neither a mosaic nor interlaced holes.
+        """
+        left, top, right, bottom = self.pixel_bounds(frame_width, frame_height)
+        down, across = ((side // count) | 1 for side in (bottom - top, right - left))
+        return slice(top, bottom, down), slice(left, right, across)
+
     def __str__(self) -> str:
         return "({:g}, {:g}, {:g}, {:g})".format(*self)
 
@@ -77,5 +86,5 @@ def check_box_in_frame(box: Box, frame_width: int, frame_height: int) -> None:
         raise ValueError(f"box {box} is outside {frame}")
     if min(visible.width, visible.height) < MIN_SIDE:
         raise ValueError(f"box {box} has a side of under {MIN_SIDE:g} pixels inside {frame}")
-    if max(box.width / frame_width, box.height / frame_height) > MAX_FRAME_SIDES:
-        raise ValueError(f"box {box} is over {MAX_FRAME_SIDES:g} times the size of {frame}")
+    if max(box.width / frame_width, box.height / frame_height) > MAX_TIMES_THE_FRAME:
+        raise ValueError(f"box {box} is over {MAX_TIMES_THE_FRAME:g} times the size of {frame}")

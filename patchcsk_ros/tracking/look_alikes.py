@@ -71,13 +71,8 @@ class LookAlikes:
         return True
 
     def _read_probe(self) -> Pixels:
-        left, top, right, bottom = self._target.box().pixel_bounds(
-            self._frame.width, self._frame.height
-        )
-        down, across = (side // _PROBE_PIXELS + 1 for side in (bottom - top, right - left))
-        return self._frame.window(
-            slice(top, bottom, down), slice(left, left + 1 + (right - left) // 2, across)
-        )
+        frame, box = self._frame, self._target.box()
+        return frame.window(*box.sparse_slices(frame.width, frame.height, _PROBE_PIXELS))
 
 
 def _is_near(a: Pose, b: Pose) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from patchcsk_ros.tracking.box import MAX_FRAME_SIDES, MIN_SIDE, Box
+from patchcsk_ros.tracking.box import MAX_TIMES_THE_FRAME, MIN_SIDE, Box
 
 
 class Pose(NamedTuple):
@@ -43,8 +43,8 @@ class Pose(NamedTuple):
 
     def kept_in(self, frame_width: int, frame_height: int) -> Pose:
         """With a size that can be tracked, and still touching the frame."""
-        width = min(max(self.width, MIN_SIDE), MAX_FRAME_SIDES * frame_width)
-        height = min(max(self.height, MIN_SIDE), MAX_FRAME_SIDES * frame_height)
+        width = min(max(self.width, MIN_SIDE), MAX_TIMES_THE_FRAME * frame_width)
+        height = min(max(self.height, MIN_SIDE), MAX_TIMES_THE_FRAME * frame_height)
         x = min(max(self.x, -width / 2), frame_width + width / 2)
         return Pose(x, min(max(self.y, -height / 2), frame_height + height / 2), width, height)
 

@@ -15,7 +15,8 @@ from patchcsk_ros.tracking.pose import Pose
 from patchcsk_ros.tracking.result import Estimate, TrackResult, TrackState
 from patchcsk_ros.tracking.robust import RobustMethod
 
-NOMINAL_SECONDS = 1 / 30
+# Frames a second, where stamps do not say.
+NOMINAL_RATE = 30.0
 _METHODS: dict[str, type[PaperMethod | RobustMethod]] = {
     "paper": PaperMethod,
     "robust": RobustMethod,
@@ -106,7 +107,7 @@ class Tracker:
     def _seconds_until(self, stamp: float | None) -> float:
         previous, self._stamp = self._stamp, stamp
         seconds = math.nan if stamp is None or previous is None else stamp - previous
-        return float(seconds) if 0 < seconds < math.inf else NOMINAL_SECONDS
+        return float(seconds) if 0 < seconds < math.inf else 1 / NOMINAL_RATE
 
     def _result(self, estimate: Estimate) -> TrackResult:
         return TrackResult.of(estimate, self._first_box, self.config.U, self.config.V)

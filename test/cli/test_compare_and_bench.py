@@ -72,6 +72,7 @@ def test_a_csv_as_people_save_it_reads_alike(compare, saved):
         (RUN.replace("12.500", "nan"), TRUTH, [], "line 3: x is 'nan'"),
         (RUN.replace("1,33", "7,33"), TRUTH, [], "lacks frame 1"),
         (RUN.replace("lost", "gone"), TRUTH, [], "the state 'gone'"),
+        (RUN.replace("1,33", '"1,33'), TRUTH, [], "line 3"),
         (TRUTH, RUN, [], "is not a run"),
         (RUN, RUN.replace("tracking", "lost"), [], "no boxes"),
         (RUN, TRUTH, ["--min-auc", "nan"], "from 0 to 1"),

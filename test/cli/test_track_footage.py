@@ -130,3 +130,18 @@ def test_the_module_runs_and_imports_no_ros(folder):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert f"0,0,1,tracking,{START.x:.3f}" in done.stdout
     assert "rclpy" not in done.stderr
+
+
+def test_ground_truth_beside_the_frames_is_not_overwritten(capfd, folder, tmp_path):
+    truth = tmp_path / "groundtruth_rect.txt"
+    truth.write_text("1,2,30,40\n")
+    assert patchcsk(capfd, "track", folder, *ROI, "--out", truth).is_refusal("overwrite")
+    assert truth.read_text() == "1,2,30,40\n"
+
+
+def test_a_run_of_mostly_broken_frames_fails(capfd, folder):
+    for number in range(2, 20):
+        (folder / f"{number}.png").write_bytes(b"junk")
+    outcome = patchcsk(capfd, "track", folder, *ROI)
+    assert (outcome.code, len(outcome.rows)) == (2, 24)
+    assert "18 of 24 frames were skipped" in outcome.err

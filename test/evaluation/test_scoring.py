@@ -49,7 +49,12 @@ def test_a_row_without_a_target_keeps_its_place(tmp_path, gap):
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("1,2,3,4\n1,2,3\n", "line 2"), ("1,2,3,4\nx\n", "line 2"), ("", "no boxes")],
+    [
+        ("1,2,3,4\n1,2,3\n", "line 2"),
+        ("1,2,3,4\nx\n", "line 2"),
+        ("", "no boxes"),
+        ("x1,y1,x2,y2\n1,2,3,4", "two corners"),
+    ],
 )
 def test_bad_ground_truth_is_named(tmp_path, text, reason):
     (tmp_path / "truth.txt").write_text(text)

@@ -179,3 +179,12 @@ def test_a_calibration_for_another_size_gives_no_bearing():
     located.locator.set_camera_info(info())
     assert (located.frame(stamp(0)), located.ray) == ([], None)
     assert "describes a 640x480 image" in located.rig.warnings[0]
+
+
+def test_when_depth_stops_the_width_takes_over_without_old_poses():
+    located = Located(target_width=0.32)
+    located.depth(stamp(0), depth_map())
+    poses = [located.frame(stamp(index)) for index in range(30)]
+    assert poses[20:] == [[(stamp(index), 2.1)] for index in range(20, 30)]
+    assert max(map(len, poses)) == 1
+    assert "range comes from target_width" in located.rig.warnings[-1]

@@ -140,3 +140,19 @@ def test_the_arrays_stamp_counts_and_results_may_be_empty():
     detections = [detection(OTHER, []), detection(START, scored)]
     feed.feed_detections(rig, SimpleNamespace(header=header(stamp(0)), detections=detections))
     assert rig.send(picture(boxes[15])).sighting.box.iou(boxes[15]) > 0.9
+
+
+def test_one_truncated_box_does_not_resize_the_track_but_a_steady_difference_does():
+    rig, short, heights = started(), START._replace(height=28), []
+    for index in range(1, 5):
+        heights.append(rig.send(STILL).sighting.box.height)
+        rig.consider([cup(short)], stamp(index))
+    assert heights == pytest.approx([48, 48, 48, 28], abs=0.5)
+
+
+def test_a_box_around_a_hand_picked_part_is_another_object():
+    rig = Rig(initial_roi=START)
+    for index in range(6):
+        answer = rig.send(STILL)
+        rig.consider([cup(START.grown(1.7))], stamp(index))
+    assert (answer.class_id, answer.sighting.scale) == ("", pytest.approx((1, 1), abs=0.01))

@@ -160,11 +160,31 @@ def test_a_jump_back_clears_history_and_throttles():
     ]
 
 
-def test_a_very_short_bag_is_seen_to_loop():
-    rig = Rig()
-    answers = [rig.send(FRAMES[0], stamp(index)) for index in [*range(10), *range(8)]]
-    assert answers[-1] is not None
+@pytest.mark.parametrize(("joined_at", "box"), [(0, START), (3, None)])
+def test_a_very_short_bag_is_seen_to_loop_and_restarts_only_on_its_first_frame(joined_at, box):
+    rig = Rig(is_replay=True, initial_roi=START)
+    for index in range(joined_at + 3, 13):
+        rig.send(FRAMES[0], stamp(index))
+    again = [rig.send(FRAMES[0], stamp(index)) for index in ([3] if box else [1, 2, 3, 4, 5])]
+    assert (again[-1].result and again[-1].result.box) == box
     assert "time jumped back" in rig.warnings[-1]
+
+
+def test_a_waiting_roi_does_not_outlive_the_frame_size_it_was_meant_for():
+    rig = Rig()
+    rig.send(FRAMES[0])
+    rig.mark_stale()
+    rig.start(START)
+    assert rig.send(picture(START, size=(640, 480))).state == "idle"
+    assert "ROI refused" in rig.warnings[-1]
+
+
+def test_the_same_bad_roi_on_every_frame_is_refused_once():
+    rig = Rig()
+    for frame in FRAMES[:10]:
+        rig.send(frame)
+        rig.start(Box(0, 0, 0, 0))
+    assert len(rig.warnings) == 1
 
 
 @pytest.mark.parametrize("period", [PERIOD, 3 * PERIOD, 0])

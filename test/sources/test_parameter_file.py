@@ -76,6 +76,7 @@ def test_the_nodes_own_section_wins_and_others_are_left_alone(load, name):
         (WILDCARD + "target_class: on", "quotes"),
         (WILDCARD + "method: paper\n    require_loss_detection: true", "may not steer a robot"),
         (WILDCARD + "U: [", "not valid YAML"),
+        (WILDCARD + "U: 3\n  rho: 1", "above the value of .\\*\\*/rho"),
         ("U: 3", "has no ros__parameters"),
         ("patchcsk_traker:\n  ros__parameters:\n    U: 3", "has no ros__parameters under"),
     ],

@@ -44,9 +44,6 @@ class DepthImage:
         return float(np.sort(core)[len(core) // 2]) * self._unit
 
     def _valid_depths(self, box: Box) -> tuple[Floats, int]:
-        left, top, right, bottom = box.pixel_bounds(self.width, self.height)
-        # Odd steps do not fall in step with holes in every second row or column.
-        down, across = ((side // _SAMPLES_A_SIDE) | 1 for side in (bottom - top, right - left))
-        samples = self._samples[top:bottom:down, left:right:across]
+        samples = self._samples[box.sparse_slices(self.width, self.height, _SAMPLES_A_SIDE)]
         saturated = np.inf if samples.dtype.kind == "f" else 2**16 - 1
         return samples[(samples > 0) & (samples < saturated)].astype(np.float64), samples.size

@@ -17,7 +17,7 @@ from patchcsk_ros.tracking.box import Box
 
 _DEPTHS_KEPT = 8
 _SIGHTINGS_KEPT = 30
-_DEPTH_SILENCE_NS = SECOND
+_DEPTH_SILENCE_NS = SECOND // 2
 
 
 class Position(NamedTuple):
@@ -91,8 +91,10 @@ class Locator:
             if not is_final and len(self._waiting) < _SIGHTINGS_KEPT:
                 break
             self._waiting.popleft()
+            # A newer frame gives a better estimate from the width than one that waited in vain.
+            width = 0.0 if self._waiting else settings.target_width
             try:
-                if z := self._z_of(sighting, depth, settings.target_width):
+                if z := self._z_of(sighting, depth, width):
                     found.append(Position(sighting.header, sighting.ray.times(z / sighting.ray.z)))
             except (ValueError, ArithmeticError) as error:
                 self._log.throttled("pose", f"no pose: {error}")
@@ -100,13 +102,18 @@ class Locator:
 
     def _depth_for(self, sighting: _Sighting, settings: Settings) -> tuple[DepthImage | None, bool]:
         """The nearest depth within tolerance, and whether it is pointless to wait for better."""
-        if not self._depths:
-            return None, settings.target_width > 0
+        is_silent = (
+            not self._depths
+            or self._stamp_ns - self._depths[-1][0]
+            > _DEPTH_SILENCE_NS + settings.depth_tolerance * SECOND
+        )
+        if is_silent:
+            return None, bool(self._depths or settings.target_width)
         stamp_ns, depth = min(reversed(self._depths), key=lambda d: abs(d[0] - sighting.stamp_ns))
         offset = abs(stamp_ns - sighting.stamp_ns)
         has_passed = self._depths[-1][0] >= sighting.stamp_ns
         if offset > settings.depth_tolerance * SECOND:
-            return None, has_passed or (offset > _DEPTH_SILENCE_NS and settings.target_width > 0)
+            return None, has_passed
         is_last_frames = abs(stamp_ns - sighting.previous_stamp_ns) < offset
         return depth, has_passed or not is_last_frames or len(self._waiting) > 1
 
@@ -116,9 +123,10 @@ class Locator:
         if self._depths:
             try:
                 return self._measured_z(sighting.box, depth)
-            except ValueError:
+            except ValueError as error:
                 if not width:
                     raise
+                self._log.throttled("width", f"range comes from target_width: {error}")
         return sighting.camera.depth_from_width(sighting.box, width) if width else None
 
     def _measured_z(self, box: Box, depth: DepthImage | None) -> float:

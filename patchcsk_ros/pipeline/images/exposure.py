@@ -40,11 +40,9 @@ class Exposure:
 
 
 def _finite_samples(image: Image, box: Box) -> Floats:
-    left, top, right, bottom = box.pixel_bounds(image.width, image.height)
-    # Odd steps visit every colour of a mosaic.
-    down, across = ((side // _SAMPLES_A_SIDE) | 1 for side in (bottom - top, right - left))
+    where = box.sparse_slices(image.width, image.height, _SAMPLES_A_SIDE)
     with np.errstate(invalid="ignore"):
-        samples = image.samples[top:bottom:down, left:right:across].astype(np.float64)
+        samples = image.samples[where].astype(np.float64)
     samples = samples[..., :3] if samples.ndim == 3 else samples
     return samples[np.abs(samples) < _LARGEST_SAMPLE]
 

@@ -1,0 +1,47 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+jobs:
+  sandbox:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: |
+            3.10
+            3.12
+      - run: .ci/run
+
+  ros:
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        distro: [humble, jazzy, kilted]
+    container:
+      image: ros:${{ matrix.distro }}-ros-base
+      options: --shm-size 1g
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: src/patchcsk_ros
+      - name: Install the dependencies
+        run: |
+          apt-get update
+          apt-get install --yes python3-pip
+          rosdep update --rosdistro ${{ matrix.distro }}
+          rosdep install --from-paths src --ignore-src --yes --rosdistro ${{ matrix.distro }}
+          PIP_BREAK_SYSTEM_PACKAGES=1 pip install rosbags
+      - name: Build and test
+        run: |
+          source /opt/ros/${{ matrix.distro }}/setup.bash
+          colcon build
+          colcon test --event-handlers console_direct+ --return-code-on-test-failure

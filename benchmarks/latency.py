@@ -1,0 +1,142 @@
+"""From publishing an image to receiving its detection, beside a node that only answers.
+
+Both nodes get the same allocator settings, and the camera runs with the shipped Fast DDS profile.
+Without it, resent fragments add 10 ms to some frames and hide the difference. `latency.py stock`
+counts the frames that are lost without the profile.
+"""
+
+import os
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2D
+from wire import (
+    PREFIX,
+    TARGET,
+    camera,
+    cpu_seconds,
+    image_message,
+    join_private_network,
+    swaying_frames,
+)
+
+from patchcsk_ros import Tracker
+from patchcsk_ros.evaluation.report import table
+from patchcsk_ros.ros.demo import node_command, running
+from patchcsk_ros.ros.running import ProcessNode, run_node
+
+SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}
+RATE, FRAMES, WARM_UP, ROUNDS = 30, 150, 70, 3
+PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+PROFILE = Path(__file__).parents[1] / "config/fastdds_large_images.xml"
+
+
+def answering_node():
+    node = ProcessNode("answerer")
+    answers = node.create_publisher(Detection2D, f"{PREFIX}/detection", 10)
+    node.create_subscription(
+        Image, "image", lambda m: answers.publish(Detection2D(header=m.header)), 1
+    )
+    node.every(0.25, lambda: None)
+    return node
+
+
+def watching_node():
+    node = ProcessNode("watcher")
+    node.create_subscription(Image, f"{PREFIX}/debug_image", lambda _: None, 1)
+    node.every(0.25, lambda: None)
+    return node
+
+
+def tracker_command(**parameters):
+    quiet = ["--log-level", "error"]
+    return [*node_command("tracker_node", initial_roi=list(TARGET), **parameters), *quiet]
+
+
+def measure(commands, messages, reliability="reliable"):
+    """The median latency in ms, the frames lost, and the first process's share of a core."""
+    with ExitStack() as stack:
+        process, *_ = [stack.enter_context(running(command)) for command in commands]
+        source = stack.enter_context(camera())
+        source.connect(reliability)
+        source.stream(messages, WARM_UP, RATE)
+        cpu = cpu_seconds(process)
+        latencies = source.stream(messages, FRAMES, RATE)
+        cpu = (cpu_seconds(process) - cpu) * RATE / FRAMES
+    answered = [latency for latency in latencies if latency is not None]
+    return 1000 * np.median(answered or [np.nan]), FRAMES - len(answered), cpu
+
+
+def own_time(frames):
+    """The median of `Tracker.update` in ms, at the camera's pace and so with caches as cold."""
+    tracker, seconds = Tracker(), []
+    tracker.init(frames[0], TARGET)
+    for index in range(FRAMES):
+        time.sleep(1 / RATE)
+        began = time.perf_counter()
+        tracker.update(frames[index % len(frames)])
+        seconds.append(time.perf_counter() - began)
+    return 1000 * np.median(seconds)
+
+
+def latency_table():
+    this, rows = [sys.executable, __file__], []
+    setups = [[[*this, "answer"]], [tracker_command()], [tracker_command(), [*this, "watch"]]]
+    for name, size in SIZES.items():
+        frames = swaying_frames(*size)
+        messages = list(map(image_message, frames))
+        rounds = np.array([[measure(setup, messages) for setup in setups] for _ in range(ROUNDS)])
+        (bare, tracked, watched), own = np.median(rounds[..., 0], axis=0), own_time(frames)
+        figures = [bare, tracked, own, (tracked - bare) / own, watched / tracked]
+        lost, cpu = rounds[:, 1, 1].sum(), np.median(rounds[:, 1, 2])
+        rows.append(
+            [name, *(f"{x:.2f}" for x in figures), f"{lost:.0f} of {ROUNDS * FRAMES}", f"{cpu:.0%}"]
+        )
+    header = ["Frames", "Answering ms", "Tracker node ms", "Own time ms", "Excess / own"]
+    return table([*header, "With debug / without", "Lost", "Of a core"], rows)
+
+
+def overload():
+    """A 16 by 16 grid makes the node slow enough for this process to outrun it three times."""
+    messages = list(map(image_message, swaying_frames(320, 240)))
+    with running(tracker_command(U=16, V=16, Q=170)), camera() as source:
+        source.connect()
+        served = 600 - source.stream(messages, 600, 600).count(None)
+        latencies = source.stream(messages, round(35 * served), 3.5 * served)
+    answered = [latency for latency in latencies if latency is not None]
+    tenth = len(answered) // 10
+    ratio = np.median(answered[-tenth:]) / np.median(answered[:tenth])
+    return (
+        f"Sent {len(latencies) / len(answered):.1f} times as many frames as were served for 10 s: "
+        f"latency in the last tenth is {ratio:.2f} times that in the first."
+    )
+
+
+def losses():
+    messages = list(map(image_message, swaying_frames(*SIZES["1080p"])))
+    lost = {
+        kind: sum(measure([tracker_command()], messages, kind)[1] for _ in range(ROUNDS))
+        for kind in ("reliable", "best_effort")
+    }
+    return f"Of {ROUNDS * FRAMES} frames at 1080p, each kind of camera lost: {lost}"
+
+
+def main(mode=""):
+    if mode in ("answer", "watch"):
+        return run_node(answering_node if mode == "answer" else watching_node)
+    if mode != "stock":
+        os.environ[PROFILE_VARIABLE] = str(PROFILE)
+    join_private_network()
+    with camera():  # Fast DDS reads the variable once, and the nodes must not inherit it
+        os.environ.pop(PROFILE_VARIABLE, None)
+    for part in [losses] if mode == "stock" else [latency_table, losses, overload]:
+        print(part(), end="\n\n", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,77 @@
+"""What `patchcsk track` costs on raw VGA bags, against a longer bag and against its parts."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from patchcsk_ros import Tracker
+from patchcsk_ros.sources import scene
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+from support import bags
+from support.encodings import encode
+from support.rig import stamp
+
+SHORT, LONG = scene.LAP_FRAMES, 10 * scene.LAP_FRAMES
+READ_ONLY = """
+import pathlib, sys
+from rosbags.highlevel import AnyReader
+with AnyReader([pathlib.Path(sys.argv[1])]) as reader:
+    for connection, _, data in reader.messages():
+        reader.deserialize(data, connection.msgtype)
+"""
+# Forked from this process, a child's peak memory would start at ours.
+MEASURED = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def seconds_and_memory(*arguments):
+    command = [sys.executable, "-c", MEASURED, sys.executable, *map(str, arguments)]
+    return np.median(
+        [np.array(subprocess.check_output(command).split(), float) for _ in range(3)], axis=0
+    )
+
+
+def tracker_seconds(lap):
+    tracker = Tracker()
+    tracker.init(lap[0], scene.true_box(0))
+    began = time.perf_counter()
+    for index in range(1, LONG):
+        tracker.update(lap[index % SHORT], index / 30)
+    return time.perf_counter() - began
+
+
+def main():
+    cv2.setNumThreads(1)
+    lap = list(map(scene.Scene().frame, range(SHORT)))
+    roi = ",".join(map(str, scene.true_box(0)))
+    for storage in ("MCAP", "SQLITE3"):
+        with tempfile.TemporaryDirectory() as folder:
+            costs = []
+            for length in (SHORT, LONG):
+                images = (bags.image(encode(lap[i % SHORT]), stamp(i)) for i in range(length))
+                records = (("/image", stamp(i), image) for i, image in enumerate(images))
+                bag = bags.write_bag(Path(folder, f"bag{length}"), records, storage)
+                os.sync()
+                costs.append(seconds_and_memory("-m", "patchcsk_ros", "track", bag, "--roi", roi))
+            parts = seconds_and_memory("-c", READ_ONLY, bag)[0] + tracker_seconds(lap)
+        longer, larger = costs[1] / costs[0]
+        print(f"{storage}: ten times the frames take {longer:.1f} times the time", end=" ")
+        print(f"and {larger:.2f} times the memory.")
+        print(
+            f"  The command takes {costs[1][0] / parts:.2f} times rosbags plus the tracker alone."
+        )
+
+
+if __name__ == "__main__":
+    main()
