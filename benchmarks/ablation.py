@@ -1,7 +1,8 @@
 """The default tracker with one part taken out at a time: ablation.py OTB_FOLDER
 
 Each target is also run reversed, in grey, with five frames in six dropped, and with a camera
-that jerks, since on few videos a single one that flips can look like a gain.
+that jerks, since on few videos a single one that flips can look like a gain. The cover test runs
+forward, reversed and at half the rate, each under two covers.
 """
 
 import sys
@@ -20,7 +21,15 @@ from patchcsk_ros.evaluation.contenders import ours
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.evaluation.otb import find_targets
 from patchcsk_ros.evaluation.report import table
-from patchcsk_ros.tracking import appearance, evidence, robust, scale_fit, search, whole_target
+from patchcsk_ros.tracking import (
+    appearance,
+    evidence,
+    motion,
+    robust,
+    scale_fit,
+    search,
+    whole_target,
+)
 from patchcsk_ros.tracking.sampling import to_grey
 
 COPY_FRAMES = 250
@@ -32,12 +41,17 @@ PARTS = {
     "the colour map": partial(patch.object, whole_target, "COLOUR_WEIGHT", 0),
     "the preference for nearness": partial(patch.object, whole_target, "NEARNESS_SIDES", 100),
     "camera compensation": partial(patch.object, robust, "camera_shift", lambda _a, _b, pose: pose),
+    "motion prediction": partial(
+        patch.object, motion.MotionModel, "predict", lambda _, pose, _s: pose
+    ),
+    "skipping calm frames": partial(patch.object, appearance, "CALM_SCORE", 2),
+    "covered patches": partial(patch.object, evidence, "COVERED_HEIGHT", 0),
+    "the look-alike check": partial(patch.object, robust.LookAlikes, "exposes", lambda *_: False),
     "loss detection": partial(patch.object, robust, "KEEP_SCORE", 0),
     "the continuity cue": partial(patch.object, evidence, "CONTINUITY_POWER", 0),
     "the parts cue": partial(patch.object, evidence, "PARTS_POWER", 0),
     "the colour cue": partial(patch.object, evidence, "COLOUR_WAIVER", 0),
     "the search over sizes": partial(patch.multiple, search, HOME_SIZES=[1], SWEEP_SIZES=[1]),
-    "following a lead": partial(patch.object, search, "LEAD_SCORE", 1),
     "the bar set by clutter": partial(patch.object, search, "OVER_CLUTTER", 100),
 }
 
@@ -67,8 +81,13 @@ def run_target(targets, target):
     cv2.setNumThreads(1)
     start = ours(TrackerConfig())
     runs = [tuple(copy) for copy in copies(target.read(0, len(target.files)), target.truth)]
-    footage = cover.unrelated_footage(target, targets)
-    covers = [(cover.covered(frames, truth, footage), truth) for frames, truth in runs[:3]]
+    halved = runs[0][0][::2], runs[0][1][::2]
+    covers = [
+        (hidden, truth)
+        for order in (targets, targets[::-1])
+        for frames, truth in [*runs[:2], halved]
+        if (hidden := cover.covered(frames, truth, cover.unrelated_footage(target, order)))
+    ]
     rows = []
     for without in PARTS.values():
         with without():

@@ -14,7 +14,6 @@ from patchcsk_ros.evaluation.metrics import Boxes
 from patchcsk_ros.evaluation.otb import Target
 from patchcsk_ros.sources.painting import clutter
 from patchcsk_ros.tracking.arrays import Pixels
-from patchcsk_ros.tracking.sampling import to_grey
 
 FRAMES = 70
 _COVERED = slice(25, 55)
@@ -52,7 +51,6 @@ def covered(
     for index in range(FRAMES)[_COVERED]:
         frame = result[index] = frames[index].copy()
         cover = cv2.resize(footage[index % len(footage)], frame.shape[1::-1])
-        cover = cover if frame.ndim == 3 else to_grey(cover)
         frame[top:bottom, left:right] = cover[top:bottom, left:right]
     return result
 

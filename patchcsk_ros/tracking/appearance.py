@@ -13,7 +13,7 @@ from patchcsk_ros.tracking.scale_fit import RobustFit, smoothed
 from patchcsk_ros.tracking.whole_target import Candidate, WholeTarget
 
 STYLE = PatchStyle(rate=0.035, untrusted_share=0.4, tolerance=0.03)
-LEARN_EVERY = 6
+LEARN_EVERY = 4
 CALM_SCORE = 0.6
 CALM_SIDES = 0.12
 CALM_PARTS = 0.7

@@ -1,12 +1,13 @@
 """Names for the array types that the tracker passes around."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
-Floats = NDArray[np.floating[Any]]
-Spectra = NDArray[np.complexfloating[Any, Any]]
+# In quotes, because NumPy 1.21 cannot subscript its number types.
+Floats: TypeAlias = "NDArray[np.floating[Any]]"
+Spectra: TypeAlias = "NDArray[np.complexfloating[Any, Any]]"
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]

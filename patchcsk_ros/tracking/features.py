@@ -50,10 +50,12 @@ def describe(grey: Pixels, colour: Pixels) -> Floats:
 
 def _gradient_histograms(grey: Pixels, cells: int) -> Floats:
     """The gradient magnitude (directions, cells²) that points each way in each cell."""
-    magnitude, angle = cv2.cartToPolar(
-        cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
-    )
-    direction = cv2.convertScaleAbs(angle, alpha=_FINE_DIRECTIONS / (2 * np.pi))
+    dx, dy = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
+    direction = cv2.convertScaleAbs(cv2.phase(dx, dy), alpha=_FINE_DIRECTIONS / (2 * np.pi))
+    # Not cv2.cartToPolar: in OpenCV 4.5 its rounding depends on where the arrays lie in memory.
+    dx *= dx
+    dx += np.square(dy, out=dy)
+    magnitude = np.sqrt(dx, out=dx)
     first_slot_of_direction, cell_of_pixel = _slots(cells)
     slots = cv2.LUT(direction, first_slot_of_direction).ravel() + cell_of_pixel
     totals = np.bincount(slots, magnitude.ravel(), _FINE_DIRECTIONS * cells * cells)

@@ -68,33 +68,31 @@ class RobustMethod:
         return sighting.score if pose.sides_to(sighting.pose) < _JUMP_SIDES else 0.0
 
     def _follow(self, frame: Frame, expected: Pose, config: TrackerConfig) -> tuple[Sighting, bool]:
-        sighting = self._appearance.glance(frame, expected, config) or self._look(
-            frame, expected, config
-        )
+        glimpse = self._appearance.glance(frame, expected, config)
+        sighting = glimpse or self._look(frame, expected, config)
         if sighting.score < DOUBT_SCORE:  # perhaps the camera has jerked
             carried = camera_shift(self._frame, frame, self._pose)
             if carried.sides_to(expected) > _JUMP_SIDES:
                 other = self._look(frame, carried, config)
                 if other.score > max(sighting.score, KEEP_SCORE):
                     sighting, expected = other, carried
-        return sighting, sighting.score >= KEEP_SCORE and self._is_plausible(
-            frame, sighting, expected
-        )
+        is_enough = sighting.score >= KEEP_SCORE
+        return sighting, is_enough and self._is_plausible(frame, sighting, expected)
 
     def _seek(
         self, frame: Frame, expected: Pose, search: Search, config: TrackerConfig
     ) -> tuple[Sighting, bool]:
-        """Examines the better of two places: the best of the next tile, or near the lead."""
+        """Examines the better of two places: the best near `expected`, or in the next tile."""
         self._look_alikes.follow(frame)
         whole, avoid = self._appearance.whole, self._look_alikes.poses
-        near = whole.find(frame, search.lead or expected, avoid)
+        near = whole.find(frame, expected, avoid)
         far = whole.scan(frame, next(search.tiles), avoid)
         best = max(near, far, key=lambda c: c.peak * c.colour_match / search.needed(c.pose))
         if best is far:  # its cues depend on the window, so it is seen as the target usually is
             best = whole.find(frame, far.pose, avoid)
         sighting = self._appearance.examine(frame, best, config)
         is_enough = sighting.score >= search.needed(sighting.pose)
-        search.note(sighting.pose, sighting.score)
+        search.note(sighting.score)
         return sighting, is_enough and self._is_plausible(frame, sighting, self._pose)
 
     def _look(self, frame: Frame, around: Pose, config: TrackerConfig) -> Sighting:

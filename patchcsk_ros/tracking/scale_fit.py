@@ -58,7 +58,8 @@ class RobustFit:
             squares = misses * misses
             roots = confidences / (1 + (squares[::2] + squares[1::2]) / tolerance**2)
             weighted = design.T * (roots * roots).repeat(2)
-            solution = cv2.solve(weighted @ design + self._stiffness, weighted @ measured)[1][:, 0]
+            normal, target = weighted @ design + self._stiffness, (weighted @ measured)[:, None]
+            solution = cv2.solve(normal, target)[1].ravel()  # less overhead than NumPy's
             misses = measured - design @ solution
         x, y, shared, difference = solution.tolist()
         wider, taller = shared + difference, shared - difference

@@ -13,7 +13,6 @@ HOME_SIZES = (1.0, 0.8, 1.25)
 SWEEP_SIZES = (1.0, 0.8, 1.25, 1.0, 0.64, 1.56)
 _EARLY_FRAMES = 60
 
-LEAD_SCORE = 0.2
 RETURN_SCORES = (0.3, 0.41)
 OVER_CLUTTER = 1.4
 _FAR_SURCHARGE = 0.06
@@ -28,7 +27,6 @@ class Search:
 
     def __init__(self, last: Pose, tiles: Iterator[Pose]) -> None:
         self._last, self.tiles = last, tiles
-        self.lead: Pose | None = None
         self._latest: deque[float] = deque()
         self._clutter, self._clutter_frames = 0.0, 0
 
@@ -39,9 +37,7 @@ class Search:
         farness = min(self._last.sides_to(pose) / _FAR_SIDES, 1)
         return min(max(OVER_CLUTTER * clutter, least), most) + farness * _FAR_SURCHARGE
 
-    def note(self, pose: Pose, score: float) -> None:
-        """A near miss becomes the lead: examined again, it may settle on the right size."""
-        self.lead = pose if LEAD_SCORE <= score < self.needed(pose) else None
+    def note(self, score: float) -> None:
         self._latest.append(score)
         if len(self._latest) > _EMERGING_FRAMES:
             self._clutter = max(self._clutter, self._latest.popleft())
