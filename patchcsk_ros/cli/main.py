@@ -8,7 +8,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import NoReturn
 
@@ -66,15 +67,29 @@ def build_parser() -> Parser:
     return parser
 
 
+@contextmanager
+def _libraries_silenced() -> Iterator[None]:
+    """FFmpeg, libpng and OpenCV write their own lines to descriptor 2; this keeps only ours."""
+    sys.stderr.flush()
+    with (
+        open(os.dup(2), "w", buffering=1, errors="replace") as ours,
+        open(os.devnull, "w") as nowhere,
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            with redirect_stderr(ours):
+                yield
+        finally:
+            os.dup2(ours.fileno(), 2)
+
+
 def run_command(name: str, command: Callable[[], int]) -> int:
     """Runs `command` on one thread, and turns bad input into one line and exit code 2."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    if set_log_level := getattr(getattr(cv2.utils, "logging", cv2), "setLogLevel", None):
-        set_log_level(0)  # OpenCV would add its own lines to ours
     cv2.setNumThreads(1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return command()
+        with _libraries_silenced():
+            return command()
     except KeyboardInterrupt:
         print(f"{name}: interrupted", file=sys.stderr)
         return 130

@@ -14,6 +14,7 @@ from pathlib import Path
 import rclpy
 import yaml
 from ament_index_python.packages import get_package_prefix
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
@@ -49,9 +50,8 @@ def node_command(executable: str, **parameters: object) -> list[str]:
 
 @contextmanager
 def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(
-        command, env={**os.environ, LAUNCHER_VARIABLE: str(os.getpid())}
-    ) as child:
+    environment = {**os.environ, LAUNCHER_VARIABLE: str(os.getpid())}
+    with subprocess.Popen(command, env=environment, stderr=sys.stderr) as child:
         try:
             yield child
         finally:
@@ -64,6 +64,9 @@ class _Recorder:
         self.pictures = 0
         self._video = video
         self._node = rclpy.create_node("patchcsk_demo")
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self._node)
+        self._heard_at = time.monotonic()
         self._topics = [f"/{TRACKER_NAME}/{name}" for name in ("detections", "debug_image")]
         self._node.create_subscription(Detection2DArray, self._topics[0], self._on_boxes, _QUEUE)
         self._node.create_subscription(Image, self._topics[1], self._on_picture, _QUEUE)
@@ -72,13 +75,13 @@ class _Recorder:
         return all(map(self._node.count_publishers, self._topics))
 
     def spin_until(self, condition: Callable[[], bool]) -> None:
-        count, deadline = 0, time.monotonic() + _PATIENCE
         while not condition():
-            rclpy.spin_once(self._node, timeout_sec=0.1)
-            if len(self.boxes) > count:
-                count, deadline = len(self.boxes), time.monotonic() + _PATIENCE
-            elif time.monotonic() > deadline:
+            self._executor.spin_once(timeout_sec=0.1)
+            if self.silence() > _PATIENCE:
                 raise ValueError(f"the tracker node has said nothing for {_PATIENCE:g} s")
+
+    def silence(self) -> float:
+        return time.monotonic() - self._heard_at
 
     def _on_boxes(self, message: Detection2DArray) -> None:
         self.boxes.append(next((read_detection(each).box for each in message.detections), None))
@@ -86,6 +89,7 @@ class _Recorder:
     def _on_picture(self, message: Image) -> None:
         self._video.write(decode_raw(message).samples)
         self.pictures += 1
+        self._heard_at = time.monotonic()
 
 
 def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
@@ -111,7 +115,7 @@ def _run(options: Namespace) -> int:
         recorder = _Recorder(video)
         recorder.spin_until(recorder.is_connected)
         with running(node_command("camera_node", **source)) as camera:
-            recorder.spin_until(lambda: camera.poll() is not None)
+            recorder.spin_until(lambda: camera.poll() is not None and recorder.silence() > 1)
     rclpy.shutdown()
     boxes = recorder.boxes
     if camera.returncode or not any(boxes):

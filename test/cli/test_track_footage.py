@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from patchcsk_ros.evaluation.run_video import VideoFile
-from support.command import boxes_of, patchcsk, patchcsk_process, write_folder
+from support.command import boxes_of, patchcsk, write_folder
 from support.scenes import START, drift, picture
 
 BOXES = drift(24)
@@ -67,7 +67,7 @@ def test_a_broken_frame_keeps_its_row(capfd, folder):
 
 def test_a_video_cut_short_says_so_and_keeps_its_rows(capfd, video, tmp_path):
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
-    assert patchcsk_process("track", video, *ROI, "--out", tmp_path / "run.csv").is_refusal(
+    assert patchcsk(capfd, "track", video, *ROI, "--out", tmp_path / "run.csv").is_refusal(
         "cut short"
     )
     assert 5 < len((tmp_path / "run.csv").read_text().splitlines()) < 20
@@ -98,7 +98,7 @@ def test_sources_without_frames_get_one_line(capfd, tmp_path):
     assert patchcsk(capfd, "track", tmp_path, *ROI).is_refusal("no frames")
     assert patchcsk(capfd, "track", tmp_path / "gone.mp4", *ROI).is_refusal("does not exist")
     (tmp_path / "empty.mp4").touch()
-    assert patchcsk_process("track", tmp_path / "empty.mp4", *ROI).is_refusal("no frames")
+    assert patchcsk(capfd, "track", tmp_path / "empty.mp4", *ROI).is_refusal("no frames")
 
 
 def test_an_input_is_never_overwritten(capfd, folder, video, tmp_path):

@@ -1,9 +1,7 @@
-"""Running `patchcsk`."""
+"""Running `patchcsk` in this process."""
 
 import csv
 import io
-import subprocess
-import sys
 from typing import NamedTuple
 
 import cv2
@@ -30,13 +28,6 @@ def patchcsk(capfd, *arguments):
     except SystemExit as stop:
         code = stop.code
     return Outcome(code, *capfd.readouterr())
-
-
-def patchcsk_process(*arguments):
-    """FFmpeg's log level is fixed by its first use, which in this process may be a test's own."""
-    command = [sys.executable, "-m", "patchcsk_ros", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    return Outcome(done.returncode, done.stdout, done.stderr)
 
 
 def boxes_of(rows):
