@@ -51,13 +51,10 @@ class ColourModel:
 
 
 def _inside(bins: Indices, area: Area, factor: float, margin: float = 0) -> Indices:
+    def span(centre: float, side: float) -> slice:
+        half = (side * factor + margin) / 2
+        start = min(max(round(centre - half), 0), len(bins) - 1)
+        return slice(start, max(round(centre + half), start + 1))
+
     x, y, width, height = area
-    half_width, half_height, last = (
-        (width * factor + margin) / 2,
-        (height * factor + margin) / 2,
-        len(bins) - 1,
-    )
-    left, top = min(max(round(x - half_width), 0), last), min(max(round(y - half_height), 0), last)
-    return bins[
-        top : max(round(y + half_height), top + 1), left : max(round(x + half_width), left + 1)
-    ]
+    return bins[span(y, height), span(x, width)]
