@@ -25,7 +25,7 @@ from wire import (
 )
 
 from patchcsk_ros import Tracker
-from patchcsk_ros.evaluation.report import table
+from patchcsk_ros.evaluation.tables import table
 from patchcsk_ros.ros.demo import node_command, running
 from patchcsk_ros.ros.running import ProcessNode, run_node
 

@@ -2,49 +2,81 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from argparse import Namespace
+from collections.abc import Collection, Mapping
+from functools import partial
 
 from tqdm import tqdm
 
-from patchcsk_ros.evaluation import contenders
-from patchcsk_ros.evaluation.bench import Trial, run_trials
-from patchcsk_ros.evaluation.otb import find_targets
-from patchcsk_ros.evaluation.plots import save_plots
-from patchcsk_ros.evaluation.report import full_report, summary_table
+from patchcsk_ros.evaluation import peers, tables
+from patchcsk_ros.evaluation.bench import Results, run_trials
+from patchcsk_ros.evaluation.datasets import find_targets, named_in
+from patchcsk_ros.evaluation.passes import passes_over
+from patchcsk_ros.evaluation.report import write_report
+from patchcsk_ros.evaluation.significance import Record, load_records, records_of, save_records
 
 _NEEDS_CONTRIB = "needs opencv-contrib-python-headless in place of opencv-python-headless"
 
 
 def run(options: Namespace) -> int:
-    chosen = _choose(options)
-    targets = [target for folder in options.folders for target in find_targets(folder)]
+    for name in ("starts", "jobs", "rate"):
+        if (value := getattr(options, name)) is not None and not 0 < value < math.inf:
+            raise ValueError(f"--{name} must be above 0, not {value:g}")
+    names = _choose(options)
+    earlier = load_records(options.against) if options.against else {}
+    if options.against and not earlier.keys() & names:
+        raise ValueError(f"{options.against} has no run of {', '.join(names)}")
+    targets = find_targets(options.folders, options.rate)
+    held_out = [t.name for t in named_in(options.held_out, targets)] if options.held_out else []
+    skipped = named_in(options.skip, targets) if options.skip else []
+    if not (targets := [target for target in targets if target not in skipped]):
+        raise ValueError(f"{options.skip} leaves no target")
+    passes = [each for t in targets for each in passes_over(t, options.starts, options.reversed)]
     if options.report:
         options.report.mkdir(parents=True, exist_ok=True)
-    results: dict[str, list[Trial]] = {name: [] for name in chosen}
-    for target in tqdm(targets, unit="target", disable=None):
-        for name, trial in run_trials(chosen, target, targets).items():
-            results[name].append(trial)
-    print(f"Targets: {len(targets)}\n\n{summary_table(results)}")
+
+    with tqdm(total=len(passes), unit="pass", disable=None) as progress:
+        trackers = partial(peers.chosen, names, options.nanotrack)
+        results = run_trials(trackers, passes, options.jobs, progress.update)
+    summaries = _summaries(results, held_out, earlier)
+    print(f"Targets: {len(targets)}, passes: {len(passes)}", *summaries.values(), sep="\n\n")
     if options.report:
-        report = options.report / "report.md"
-        report.write_text(full_report(results, save_plots(results, options.report)), "utf-8")
-        print(f"\nWrote {report}")
+        save_records(records_of(results), options.report)
+        print(f"\nWrote {write_report(results, summaries, options.report, options.jobs)}")
     return 0
 
 
-def _choose(options: Namespace) -> dict[str, contenders.Start]:
-    available = contenders.available(options.nanotrack)
+def _summaries(
+    results: Results, held_out: Collection[str], earlier: Mapping[str, Record]
+) -> dict[str, str]:
+    first, *others = records = records_of(results)
+    summaries = {"All targets": tables.overall(results)}
+    if len({trial.played.target.dataset for trial in results[first]}) > 1:
+        summaries["By dataset"] = tables.by_dataset(results)
+    if held_out:
+        summaries["Held out"] = tables.by_part(results, held_out)
+    comparisons = {f"{first} over {name}": (records[first], records[name]) for name in others}
+    for name in filter(earlier.__contains__, records):
+        comparisons[f"{name} over the earlier run"] = records[name], earlier[name]
+    if comparisons:
+        summaries["Differences, with their 95% intervals"] = tables.changes(comparisons)
+    return summaries
+
+
+def _choose(options: Namespace) -> list[str]:
+    available = peers.available(options.nanotrack)
     names = " ".join(options.trackers or []).replace(",", " ").lower().split()
     if not names:
         if "csrt" not in available:
             print(f"patchcsk: comparing with CSRT, KCF and MOSSE {_NEEDS_CONTRIB}", file=sys.stderr)
-        return available
+        return list(available)
     for name in names:
-        if name not in contenders.NAMES:
-            raise ValueError(f"unknown tracker '{name}'; choose from {', '.join(contenders.NAMES)}")
+        if name not in peers.NAMES:
+            raise ValueError(f"unknown tracker '{name}'; choose from {', '.join(peers.NAMES)}")
         if name not in available:
             raise ValueError(
                 f"{name} {'needs --nanotrack' if name == 'nanotrack' else _NEEDS_CONTRIB}"
             )
-    return {name: available[name] for name in names}
+    return names

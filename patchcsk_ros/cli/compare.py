@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from argparse import Namespace
 
+from patchcsk_ros.evaluation.datasets import scored_part
 from patchcsk_ros.evaluation.ground_truth import read_ground_truth
-from patchcsk_ros.evaluation.metrics import Boxes, Scores
-from patchcsk_ros.evaluation.otb import scored_part
+from patchcsk_ros.evaluation.metrics import NEAR_PIXELS, Boxes, Scores
 from patchcsk_ros.evaluation.run_csv import is_run, read_run
 from patchcsk_ros.tracking.box import Box
 
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
     differing = _first_difference(boxes, reference, tolerance or 0.0, against_run)
     print(f"frames: {len(boxes)}")
     print(f"AUC: {scores.auc:.3f}")
-    print(f"precision: {scores.precision:.3f}")
+    print(f"precision: {scores.within(NEAR_PIXELS):.3f}")
     print(f"frames without a detection: {boxes.count(None)}")
     if differing is None:
         print("first frame that differs: none")

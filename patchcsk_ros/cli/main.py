@@ -58,11 +58,18 @@ def build_parser() -> Parser:
     add("--min-auc", type=float, metavar="A", help="the lowest AUC that passes; perfect is 0.952")
     add("--tolerance", type=float, metavar="PX", help="how far any edge of any box may be off")
 
-    summary = "score trackers side by side on OTB-style folders"
+    summary = "score trackers side by side on labelled videos or folders of images"
     add = commands.add_parser("bench", help=summary, description=summary).add_argument
     add("folders", type=Path, nargs="+", metavar="FOLDER")
     add("--trackers", nargs="+", metavar="NAME", help="default: all that are installed")
-    add("--report", type=Path, metavar="DIR", help="write report.md and its plots here")
+    add("--report", type=Path, metavar="DIR", help="write report.md and its pictures here")
+    add("--against", type=Path, metavar="DIR", help="an earlier report: is the change only noise?")
+    add("--reversed", action="store_true", help="also play each video backward")
+    add("--starts", type=int, default=1, metavar="N", help="start at N evenly spaced frames")
+    add("--held-out", type=Path, metavar="FILE", help="report the targets that it names apart")
+    add("--skip", type=Path, metavar="FILE", help="leave out the targets that it names")
+    add("--rate", type=float, default=30, metavar="HZ", help="of folders of images (default: 30)")
+    add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
     add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="its ONNX files")
     return parser
 

@@ -1,91 +1,115 @@
-"""Running trackers side by side, and summing up how they did."""
+"""Running trackers side by side, on all cores."""
 
 from __future__ import annotations
 
+import itertools
+import multiprocessing
+import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from patchcsk_ros.evaluation import cover
-from patchcsk_ros.evaluation.contenders import Start
-from patchcsk_ros.evaluation.metrics import Scores
-from patchcsk_ros.evaluation.otb import Target
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.evaluation.datasets import Target
+from patchcsk_ros.evaluation.metrics import Boxes, Scores
+from patchcsk_ros.evaluation.passes import FORWARD, Pass
+from patchcsk_ros.evaluation.peers import Report, Start
+from patchcsk_ros.tracking.arrays import Floats
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
 
 # The trackers take turns by chunks: memory stays bounded, and all meet the same machine load.
-_CHUNK_FRAMES = 100
+_CHUNK_FRAMES = 50
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One tracker on one target. `seconds` has an entry per update, without decoding."""
+    """One tracker on one pass. `seconds` has an entry per update, without decoding."""
 
-    target: str
+    played: Pass
+    frame_size: tuple[int, int]
+    boxes: Boxes
+    own_scores: Floats
     scores: Scores
-    seconds: list[float]
+    seconds: Floats
     cover: cover.CoverResult | None
 
 
-@dataclass(frozen=True)
-class Summary:
-    """Accuracy is the mean over targets. Wrong boxes and times are over all frames."""
-
-    auc: float
-    precision: float
-    wrong_share: float
-    reports_hidden: float | None
-    finds_again: float | None
-    mean_ms: float
-    p50_ms: float
-    p99_ms: float
-
-    @classmethod
-    def of(cls, trials: Sequence[Trial]) -> Summary:
-        scores = [trial.scores for trial in trials]
-        covers = [trial.cover for trial in trials if trial.cover]
-        hidden, found = np.mean(covers, axis=0).tolist() if covers else (None, None)
-        milliseconds = 1000 * np.concatenate([trial.seconds for trial in trials])
-        return cls(
-            float(np.mean([each.auc for each in scores])),
-            float(np.mean([each.precision for each in scores])),
-            sum(each.wrong_frames for each in scores) / sum(len(each.overlaps) for each in scores),
-            hidden,
-            found,
-            float(milliseconds.mean()),
-            *np.percentile(milliseconds, [50, 99]).tolist(),
-        )
+Results = Mapping[str, Sequence[Trial]]
 
 
 def run_trials(
-    contenders: Mapping[str, Start], target: Target, targets: Sequence[Target]
+    trackers: Callable[[], Mapping[str, Start]],
+    passes: Sequence[Pass],
+    jobs: int | None = None,
+    on_pass: Callable[[], object] = lambda: None,
+) -> Results:
+    """Each tracker on each pass. `trackers` is called in other processes, so it must pickle."""
+    targets = [each.target for each in passes if each.label == FORWARD]
+    results: dict[str, list[Trial]] = {}
+    for trials in in_parallel(partial(_run_pass, trackers, targets), passes, jobs):
+        on_pass()
+        for name, trial in trials.items():
+            results.setdefault(name, []).append(trial)
+    return results
+
+
+def in_parallel(
+    work: Callable[[Job], Outcome], queue: Sequence[Job], jobs: int | None
+) -> Iterator[Outcome]:
+    """`map` over `jobs` processes of one thread each; None is one for each core."""
+    if jobs == 1 or len(queue) < 2:
+        yield from map(work, queue)
+        return
+    # A forked copy of OpenCV's thread pool can hang.
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare_worker) as pool:
+        yield from pool.map(work, queue)
+
+
+def _prepare_worker() -> None:
+    cv2.setNumThreads(1)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once
+
+
+def _run_pass(
+    make_trackers: Callable[[], Mapping[str, Start]], targets: Sequence[Target], played: Pass
 ) -> dict[str, Trial]:
-    """Each contender on `target`. The other `targets` lend footage to the cover test."""
-    first_box = target.truth[0]
-    if first_box is None or len(target.files) < 2:
-        raise ValueError(f"{target.name} has no frame after its first box")
-    opening = target.read(0, cover.FRAMES)
+    trackers, truth, stills = make_trackers(), played.truth, played.stills()
+    first = next(stills)
+    assert truth[0]
     try:
-        updates = {name: start(opening[0], first_box) for name, start in contenders.items()}
+        updates = {name: start(first, truth[0]) for name, start in trackers.items()}
     except ValueError as error:
-        raise ValueError(f"{target.name}: {error}") from None
-    boxes: dict[str, list[Box | None]] = {name: [first_box] for name in contenders}
-    seconds: dict[str, list[float]] = {name: [] for name in contenders}
-    for chunk in range(1, len(target.files), _CHUNK_FRAMES):
-        frames = target.read(chunk, chunk + _CHUNK_FRAMES)
+        raise ValueError(f"{played.target.name}, {played.label}: {error}") from None
+    reports = {name: [Report(truth[0])] for name in trackers}
+    seconds: dict[str, list[float]] = {name: [] for name in trackers}
+    while chunk := list(itertools.islice(stills, _CHUNK_FRAMES)):
         for name, update in updates.items():
-            for frame in frames:
+            for still in chunk:
                 began = time.perf_counter()
-                boxes[name].append(update(frame))
+                reports[name].append(update(still))
                 seconds[name].append(time.perf_counter() - began)
-    hidden = cover.covered(opening, target.truth, cover.unrelated_footage(target, targets))
-    return {
-        name: Trial(
-            target.name,
-            Scores.of(boxes[name], target.truth),
-            seconds[name],
-            cover.run_cover_test(start, hidden, target.truth) if hidden else None,
+    hidden = None
+    if played.label == FORWARD:
+        opening = list(itertools.islice(played.stills(), cover.FRAMES))
+        hidden = cover.covered(opening, truth, cover.unrelated_footage(played.target, targets))
+    trials = {}
+    for name, start in trackers.items():
+        boxes, own_scores = zip(*reports[name], strict=True)
+        trials[name] = Trial(
+            played,
+            (first.pixels.shape[1], first.pixels.shape[0]),
+            boxes,
+            np.array(own_scores),
+            Scores.of(boxes, truth),
+            np.array(seconds[name]),
+            cover.run_cover_test(start, hidden, truth) if hidden else None,
         )
-        for name, start in contenders.items()
-    }
+    return trials

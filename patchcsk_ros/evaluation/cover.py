@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,9 +10,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from patchcsk_ros.evaluation.contenders import Start
+from patchcsk_ros.evaluation.datasets import Still, Target
 from patchcsk_ros.evaluation.metrics import Boxes
-from patchcsk_ros.evaluation.otb import Target
+from patchcsk_ros.evaluation.peers import Start
 from patchcsk_ros.sources.painting import clutter
 from patchcsk_ros.tracking.arrays import Pixels
 
@@ -33,14 +34,12 @@ def unrelated_footage(target: Target, targets: Sequence[Target]) -> list[Pixels]
     """The start of the next other video, or generated clutter where there is none."""
     position = targets.index(target)
     for other in [*targets[position:], *targets[:position]]:
-        if other.files[0].parent != target.files[0].parent:
-            return other.read(0, FRAMES)
+        if other.source != target.source:
+            return [still.pixels for still in itertools.islice(other.stills(), FRAMES)]
     return [clutter(640, 480, seed=0)]
 
 
-def covered(
-    frames: Sequence[Pixels], truth: Boxes, footage: Sequence[Pixels]
-) -> list[Pixels] | None:
+def covered(frames: Sequence[Still], truth: Boxes, footage: Sequence[Pixels]) -> list[Still] | None:
     """The first frames with `footage` pasted over the target; None if it is too short for that."""
     grown = np.array([box.grown(_GROWTH) for box in truth[_COVERED] if box])
     if len(frames) < FRAMES or not len(grown):
@@ -49,16 +48,17 @@ def covered(
     right, bottom = (max(math.ceil(edge), 0) for edge in (grown[:, :2] + grown[:, 2:]).max(axis=0))
     result = list(frames[:FRAMES])
     for index in range(FRAMES)[_COVERED]:
-        frame = result[index] = frames[index].copy()
+        frame = frames[index].pixels.copy()
+        result[index] = Still(frame, frames[index].stamp)
         cover = cv2.resize(footage[index % len(footage)], frame.shape[1::-1])
         frame[top:bottom, left:right] = cover[top:bottom, left:right]
     return result
 
 
-def run_cover_test(start: Start, frames: Sequence[Pixels], truth: Boxes) -> CoverResult:
+def run_cover_test(start: Start, frames: Sequence[Still], truth: Boxes) -> CoverResult:
     assert truth[0]
     update = start(frames[0], truth[0])
-    boxes = [truth[0], *map(update, frames[1:])]
+    boxes = [truth[0], *(update(still).box for still in frames[1:])]
     pairs = zip(boxes[_JUDGED_FOUND], truth[_JUDGED_FOUND], strict=True)
     hits = sum(box.iou(true) > _FOUND_IOU for box, true in pairs if box and true)
     reported = [box is not None for box in boxes[_JUDGED_HIDDEN]]

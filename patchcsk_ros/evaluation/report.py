@@ -1,19 +1,32 @@
-"""A benchmark's results as Markdown."""
+"""A benchmark's report: `report.md`, with its plots and its strips of failures."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from patchcsk_ros.evaluation.bench import Summary, Trial
+from patchcsk_ros.evaluation import tables
+from patchcsk_ros.evaluation.bench import Results, Trial, in_parallel
+from patchcsk_ros.evaluation.metrics import NEAR_PIXELS
+from patchcsk_ros.evaluation.plots import save_plots
+from patchcsk_ros.evaluation.strips import first_failure, save_strip
 
-Results = Mapping[str, Sequence[Trial]]
-
-_PER_SEQUENCE: dict[str, Callable[[Trial], str]] = {
-    "Success AUC": lambda trial: f"{trial.scores.auc:.3f}",
-    "Precision at 20 px": lambda trial: f"{trial.scores.precision:.3f}",
+_METHOD = (
+    "Each pass starts on the true box and runs on one thread, with decoding left out of the times. "
+    "*Precision* is the mean IoU over frames with a box, *recall* that over frames with the target "
+    "in sight, and *F* their harmonic mean. *Wrong* is the share of frames reported with IoU under "
+    "0.1, and *missed* the share with the target in sight and no box. *Reports hidden* and "
+    "*Finds again* come from the cover test."
+)
+_PER_PASS: dict[str, Callable[[Trial], str]] = {
+    "F / wrong / missed": lambda trial: (
+        f"{(each := trial.scores.measures).f:.3f} / {each.wrong:.1%} / {each.missed:.1%}"
+    ),
+    f"Success AUC / within {NEAR_PIXELS} px": lambda trial: (
+        f"{trial.scores.auc:.3f} / {trial.scores.within(NEAR_PIXELS):.3f}"
+    ),
     "The paper's measures: within 10 px / above IoU 0.7": lambda trial: (
         f"{trial.scores.within(10):.3f} / {trial.scores.above(0.7):.3f}"
     ),
@@ -23,55 +36,40 @@ _PER_SEQUENCE: dict[str, Callable[[Trial], str]] = {
 }
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A Markdown table, padded so that it also reads well in a terminal."""
-    lines = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
-
-
-def summary_table(results: Results) -> str:
-    summaries = {name: Summary.of(trials) for name, trials in results.items()}
-    peers = [name for name in ("csrt", "kcf") if name in summaries]
-    header = ["Tracker", "AUC", "Precision", "Wrong", "Reports hidden", "Finds again"]
-    header += ["Mean ms", "p50 ms", "p99 ms", *(f"Speed / {peer}" for peer in peers)]
-    rows = [
-        [
-            name,
-            f"{each.auc:.3f}",
-            f"{each.precision:.3f}",
-            *map(_percent, (each.wrong_share, each.reports_hidden, each.finds_again)),
-            *(f"{time:.2f}" for time in (each.mean_ms, each.p50_ms, each.p99_ms)),
-            *(f"{summaries[peer].mean_ms / each.mean_ms:.1f}" for peer in peers),
-        ]
-        for name, each in summaries.items()
-    ]
-    return table(header, rows)
-
-
-def full_report(results: Results, plots: Sequence[str]) -> str:
-    sections = [
-        "# Tracker benchmark",
-        "One pass from the first true box, on one thread, with decoding left out of the times. "
-        "*Wrong* is the share of frames reported with IoU under 0.1. *Reports hidden* and "
-        "*Finds again* come from the cover test.",
-        summary_table(results),
-        *(f"![{plot}]({plot})" for plot in plots),
-    ]
-    for title, cell in _PER_SEQUENCE.items():
+def write_report(
+    results: Results, summaries: Mapping[str, str], folder: Path, jobs: int | None
+) -> Path:
+    """`summaries` are the tables that come first, by their titles."""
+    sections = dict(summaries)
+    sections["Wrong boxes by score"] = tables.by_score(results)
+    if "csrt" in results:
+        sections["Speed over CSRT's, by frame size"] = tables.by_frame_size(results)
+    sections["Plots"] = "\n\n".join(f"![{plot}]({plot})" for plot in save_plots(results, folder))
+    tracker = "default" if "default" in results else next(iter(results))
+    sections[f"First failures of {tracker}"] = _failures(results[tracker], folder, jobs)
+    for title, cell in _PER_PASS.items():
         rows = [
-            [_as_text(trials[0].target), *map(cell, trials)]
-            for trials in zip(*results.values(), strict=True)
+            [_name(trials[0]), *map(cell, trials)] for trials in zip(*results.values(), strict=True)
         ]
-        sections += [f"## {title}", table(["Sequence", *results], rows)]
-    return "\n\n".join(sections) + "\n"
+        sections[title] = tables.table(["Pass", *results], rows)
+    parts = ["# Tracker benchmark", _METHOD, *(f"## {t}\n\n{text}" for t, text in sections.items())]
+    path = folder / "report.md"
+    path.write_text("\n\n".join(parts) + "\n", "utf-8")
+    return path
 
 
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def _failures(trials: Sequence[Trial], folder: Path, jobs: int | None) -> str:
+    failed = [(trial, failure) for trial in trials if (failure := first_failure(trial.scores))]
+    strips = [(*each, folder / f"failure_{number}.jpg") for number, each in enumerate(failed, 1)]
+    list(in_parallel(save_strip, strips, jobs))
+    lines = [
+        f"{_name(trial)}: {failure.kind} from frame "
+        f"{trial.played.target.numbers[trial.played.rows[failure.frame]]}\n\n![]({path.name})"
+        for trial, failure, path in strips
+    ]
+    key = "The truth is green and the reported box red. Above are the frame's number and the score."
+    return "\n\n".join([key, *lines]) if lines else "None."
 
 
-def _as_text(name: str) -> str:
-    """A folder's name, with nothing left that Markdown or HTML would act on."""
-    return re.sub(r"[\\`*_\[\]<>|&~$\n]", lambda match: f"&#{ord(match[0])};", name)
+def _name(trial: Trial) -> str:
+    return f"{tables.as_text(trial.played.target.name)}, {trial.played.label}"

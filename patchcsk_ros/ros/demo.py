@@ -123,8 +123,8 @@ def _run(options: Namespace) -> int:
     print(f"{len(boxes)} frames answered over DDS, {len(boxes) - boxes.count(None)} with a box.")
     if not (options.source or options.roi) and len(boxes) == scene.LAP_FRAMES:
         scores = Scores.of(boxes, [scene.true_box(index) for index in range(len(boxes))])
-        overlap = scores.overlaps[scores.reported].mean()
-        print(f"Against the true boxes: mean IoU {overlap:.2f}, {scores.wrong_frames} wrong.")
+        overlap = scores.measures.precision
+        print(f"Against the true boxes: mean IoU {overlap:.2f}, {scores.wrong.sum()} wrong.")
     print(f"Wrote {options.video} ({recorder.pictures} frames).")
     return 0
 

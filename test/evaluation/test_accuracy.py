@@ -1,48 +1,53 @@
 """Accuracy on real video. These fail when the tracker gets worse."""
 
+from functools import partial
+
 import pytest
 
-from patchcsk_ros.evaluation import contenders
-from patchcsk_ros.evaluation.bench import Summary, run_trials
-from patchcsk_ros.evaluation.otb import find_targets
+from patchcsk_ros.evaluation import peers
+from patchcsk_ros.evaluation.bench import run_trials
+from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.evaluation.passes import passes_over
+from patchcsk_ros.evaluation.summary import Summary
 
 
-def trials(name, folder):
-    available = contenders.available()
-    if name not in available:
+def trials(name, *folders, **copies):
+    if name not in peers.available():
         pytest.skip(f"this OpenCV has no {name}")
-    targets = find_targets(folder)
-    return {t.name: run_trials({name: available[name]}, t, targets)[name] for t in targets}
+    passes = [each for target in find_targets(folders) for each in passes_over(target, **copies)]
+    return run_trials(partial(peers.chosen, [name]), passes)[name]
+
+
+def scores(name, folder):
+    return trials(name, folder)[0].scores
 
 
 def test_the_default_on_otb(sequences):
-    results = trials("default", sequences / "otb")
+    results = {each.played.target.name: each for each in trials("default", sequences / "otb")}
     summary = Summary.of(list(results.values()))
     assert len(results) == 19
-    assert summary.auc >= 0.68
+    assert summary.measures.auc >= 0.68
     assert results["CarScale"].scores.auc >= 0.75
-    assert summary.wrong_share <= 0.05
+    assert summary.measures.wrong <= 0.05
     assert summary.reports_hidden <= 0.10
     assert summary.finds_again >= 0.80
 
 
 def test_the_default_on_drone_footage(sequences):
-    assert trials("default", sequences / "uav123_10fps")["wakeboard7"].scores.auc >= 0.55
+    assert scores("default", sequences / "uav123_10fps").auc >= 0.55
 
 
 def test_the_paper_preset_on_the_papers_videos(sequences):
-    mhyang = trials("paper", sequences / "otb/Mhyang")["Mhyang"].scores
+    mhyang = scores("paper", sequences / "otb/Mhyang")
     assert mhyang.within(10) >= 0.90
     assert mhyang.above(0.7) >= 0.88
-    assert trials("paper", sequences / "otb/CarScale")["CarScale"].scores.auc >= 0.75
+    assert scores("paper", sequences / "otb/CarScale").auc >= 0.75
 
 
 def test_plain_csk_cannot_follow_carscales_zoom(sequences):
-    assert trials("csk", sequences / "otb/CarScale")["CarScale"].scores.auc == pytest.approx(
-        0.44, abs=0.04
-    )
+    assert scores("csk", sequences / "otb/CarScale").auc == pytest.approx(0.44, abs=0.04)
 
 
 def test_the_scorer_gives_mosse_its_known_score(sequences):
-    summary = Summary.of(list(trials("mosse", sequences / "otb").values()))
-    assert summary.auc == pytest.approx(0.30, abs=0.02)
+    summary = Summary.of(trials("mosse", sequences / "otb"))
+    assert summary.measures.auc == pytest.approx(0.30, abs=0.02)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from patchcsk_ros import Box
-from patchcsk_ros.evaluation.otb import find_targets
+from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.pipeline.clicks import Clicks
 from patchcsk_ros.pipeline.log import QUIET_FRAMES
 from support.encodings import encode
 from support.rig import PERIOD, Rig, stamp
-from support.scenes import START, drift, picture
+from support.scenes import START, drift, opening, picture
 
 BOXES = drift(40, 4, 2)
 FRAMES = [picture(box) for box in BOXES]
@@ -78,8 +78,8 @@ def test_a_late_box_ends_where_a_prompt_one_does():
 
 
 def test_late_boxes_on_real_motion_agree_where_the_newest_frame_fails(sequences):
-    (target,) = find_targets(sequences / "otb/Crossing")
-    frames = target.read(0, 80)
+    (target,) = find_targets([sequences / "otb/Crossing"])
+    frames = opening(target, 80)
 
     def final_box(delay, stamp_ns):
         rig = Rig()

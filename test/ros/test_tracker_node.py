@@ -14,15 +14,15 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros import Box
+from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import Scores
-from patchcsk_ros.evaluation.otb import find_targets
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.ros import messages
 from support.command import boxes_of, patchcsk
 from support.encodings import BAYER, GREY, PACKED, YUV, encode, fields
 from support.graph import BEST_EFFORT, LATCHED, TRACKER, box_in, header, image_message, roi_message
 from support.rig import stamp
-from support.scenes import START, drift, picture
+from support.scenes import START, drift, opening, picture
 
 BOXES = drift(40)
 FRAMES = [picture(box) for box in BOXES]
@@ -31,9 +31,9 @@ PAPER = str(Path(__file__).parents[2] / "config/paper.yaml")
 
 
 def test_carscale_over_dds_with_the_papers_settings(tracker, sequences):
-    (target,) = find_targets(sequences / "otb/CarScale")
+    (target,) = find_targets([sequences / "otb/CarScale"])
     session = tracker("--params-file", PAPER, initial_roi=list(target.truth[0]))
-    assert Scores.of(session.play(target.read(0, 252)), target.truth).auc >= 0.75
+    assert Scores.of(session.play(opening(target, 252)), target.truth).auc >= 0.75
 
 
 def test_the_node_gives_the_boxes_that_the_command_gives_on_a_bag(tracker, capfd, tmp_path):
@@ -164,8 +164,8 @@ def test_picking_by_hand_on_the_debug_image(tracker, graph):
 
 
 def test_late_boxes_on_real_motion(tracker, graph, sequences):
-    (target,) = find_targets(sequences / "otb/Crossing")
-    frames, session = target.read(0, 80), tracker()
+    (target,) = find_targets([sequences / "otb/Crossing"])
+    frames, session = opening(target, 80), tracker()
     rois = graph.publisher(Detection2D, f"{TRACKER}/roi_stamped")
 
     def final_box(number, delay, is_stamped=True):
@@ -183,10 +183,10 @@ def test_late_boxes_on_real_motion(tracker, graph, sequences):
 
 
 def test_a_late_5_hz_detector_on_real_motion_keeps_the_id(tracker, graph, sequences):
-    (target,) = find_targets(sequences / "otb/Crossing")
+    (target,) = find_targets([sequences / "otb/Crossing"])
     session = tracker(target_class="person")
     detector = graph.publisher(Detection2DArray, "detections_in", BEST_EFFORT)
-    for index, frame in enumerate(target.read(0, 120)):
+    for index, frame in enumerate(opening(target, 120)):
         session.send(frame)
         if index % 6 == 0 and index >= 6:
             found = messages.detection(header(0), target.truth[index - 6], 0.9, "person", "")

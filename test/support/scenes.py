@@ -1,5 +1,6 @@
 """Small generated scenes whose true boxes are known."""
 
+import itertools
 from functools import cache
 
 import numpy as np
@@ -30,6 +31,11 @@ def drift(count, x=2.0, y=1.0, start=START):
 
 def noisy(image, sigma, random):
     return (image + random.normal(0, sigma, image.shape)).round().clip(0, 255).astype(np.uint8)
+
+
+def opening(target, count):
+    """The first frames of a real video."""
+    return [still.pixels for still in itertools.islice(target.stills(), count)]
 
 
 def follow(frames, box, config=None, stamps=None):

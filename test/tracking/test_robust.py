@@ -157,5 +157,5 @@ def test_the_demo_scene_is_lost_only_behind_the_pillar():
     scores = Scores.of(boxes, truth)
     assert missed
     assert all(box.intersection(scene.PILLAR).area > 0 for box in missed)
-    assert scores.wrong_frames == 0
-    assert scores.overlaps[scores.reported].mean() > 0.85
+    assert scores.wrong.sum() == 0
+    assert scores.measures.precision > 0.85

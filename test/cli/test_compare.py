@@ -1,7 +1,6 @@
 import pytest
 
-from support.command import patchcsk, write_folder
-from support.scenes import drift, picture
+from support.command import patchcsk
 
 RUN = """frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y
 0,0,1,tracking,10.000,20.000,30.000,40.000,1.000,1.0000,1.0000
@@ -80,36 +79,3 @@ def test_a_csv_as_people_save_it_reads_alike(compare, saved):
 )
 def test_bad_input_never_passes(compare, run, reference, options, cause):
     assert compare(run, reference, *options).is_refusal(cause)
-
-
-def test_bench_writes_a_report_in_which_names_stay_text(capfd, tmp_path):
-    folder, boxes = tmp_path / "set" / "a|b<i>", drift(70, 1, 0)
-    write_folder(folder / "img", map(picture, boxes))
-    rows = [f"{box.x + 1},{box.y + 1},{box.width},{box.height}\n" for box in boxes]
-    (folder / "groundtruth_rect.txt").write_text("".join(rows))
-    outcome = patchcsk(
-        capfd, "bench", tmp_path / "set", "--trackers", "default,stc", "--report", tmp_path / "r"
-    )
-    row = next(line for line in outcome.out.splitlines() if line.startswith("| default"))
-    auc, precision, wrong, hidden, found = (cell.strip() for cell in row.split("|")[2:7])
-    assert float(auc) > 0.93
-    assert (precision, wrong, hidden, found) == ("1.000", "0.0%", "0.0%", "100.0%")
-    assert (tmp_path / "r/report.md").read_text().count("| a&#124;b&#60;i&#62; |") == 4
-    assert {file.name for file in tmp_path.glob("r/*.png")} == {
-        "success.png",
-        "precision.png",
-        "speed.png",
-    }
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ([], "no groundtruth_rect.txt"),
-        (["--trackers", "sam"], "unknown tracker 'sam'"),
-        (["--trackers", "nanotrack"], "needs --nanotrack"),
-        (["--nanotrack", "a.onnx", "b.onnx"], "NanoTrack"),
-    ],
-)
-def test_bench_refuses_bad_input(capfd, tmp_path, options, cause):
-    assert patchcsk(capfd, "bench", tmp_path, "--trackers", "default", *options).is_refusal(cause)

@@ -1,0 +1,106 @@
+"""Whether two runs differ by more than the luck of which videos were chosen."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from patchcsk_ros.evaluation.bench import Results
+from patchcsk_ros.evaluation.metrics import Measures
+from patchcsk_ros.sources.text import read_text
+from patchcsk_ros.tracking.arrays import Floats
+
+FILE_NAME = "measures.json"
+COMPARED = {"F": "f", "Wrong": "wrong", "Missed": "missed", "AUC": "auc"}
+_RESAMPLES = 2000
+# With fewer, a bootstrap's interval is far too narrow.
+_MIN_TARGETS = 8
+
+# For each target's name, the measures of each pass by its label.
+Record = Mapping[str, Mapping[str, Measures]]
+
+
+class Difference(NamedTuple):
+    """A change, and its 95% interval."""
+
+    change: float
+    low: float
+    high: float
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def records_of(results: Results) -> dict[str, Record]:
+    records: dict[str, Record] = {}
+    for tracker, trials in results.items():
+        record: dict[str, dict[str, Measures]] = {}
+        for trial in trials:
+            target = trial.played.target
+            passes = record.setdefault(f"{target.dataset}/{target.name}", {})
+            passes[trial.played.label] = trial.scores.measures
+        records[tracker] = record
+    return records
+
+
+def save_records(records: Mapping[str, Record], folder: Path) -> None:
+    document = {
+        tracker: {
+            target: {label: measures._asdict() for label, measures in passes.items()}
+            for target, passes in record.items()
+        }
+        for tracker, record in records.items()
+    }
+    (folder / FILE_NAME).write_text(json.dumps(document, indent=1), "utf-8")
+
+
+def load_records(report: Path) -> dict[str, Record]:
+    """From a report's folder, or from the file in it."""
+    path = report / FILE_NAME if report.is_dir() else report
+    text = read_text(path)
+    try:
+        return {
+            tracker: {
+                target: {
+                    label: Measures(*(float(values[field]) for field in Measures._fields))
+                    for label, values in passes.items()
+                }
+                for target, passes in record.items()
+            }
+            for tracker, record in json.loads(text).items()
+        }
+    except (ValueError, TypeError, KeyError, AttributeError):
+        raise ValueError(f"{path} is not a {FILE_NAME} from `patchcsk bench --report`") from None
+
+
+def paired(now: Record, before: Record) -> list[tuple[Measures, Measures]]:
+    """For each target in both, the means over the passes that both have."""
+    pairs = []
+    for target, passes in now.items():
+        if labels := [label for label in passes if label in before.get(target, {})]:
+            new = Measures.mean(passes[label] for label in labels)
+            pairs.append((new, Measures.mean(before[target][label] for label in labels)))
+    return pairs
+
+
+def differences(pairs: Sequence[tuple[Measures, Measures]]) -> dict[str, Difference]:
+    """A paired bootstrap. It draws whole targets, since the passes over one fail together."""
+    values = np.array(pairs)
+
+    def changes(drawn: Floats) -> list[float]:
+        new, old = (Measures(*means) for means in drawn.mean(axis=0).tolist())
+        return [getattr(new, name) - getattr(old, name) for name in COMPARED.values()]
+
+    draws = np.random.default_rng(0).integers(len(pairs), size=(_RESAMPLES, len(pairs)))
+    bounds = np.percentile([changes(values[draw]) for draw in draws], [2.5, 97.5], axis=0).T
+    if len(pairs) < _MIN_TARGETS:
+        bounds[:] = -1, 1
+    return {
+        title: Difference(change, low, high)
+        for title, change, (low, high) in zip(COMPARED, changes(values), bounds, strict=True)
+    }
