@@ -12,8 +12,8 @@ from patchcsk_ros.pipeline.images.exposure import Exposure
 from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.dcf.sampling import to_bgr
 from patchcsk_ros.tracking.result import Patch
-from patchcsk_ros.tracking.sampling import to_bgr
 
 _STATE_COLOURS = {
     "idle": (230, 230, 230),

@@ -10,9 +10,9 @@ import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats, Pixels, Spectra
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.csk import CskFilters
-from patchcsk_ros.tracking.lattice import Lattice
-from patchcsk_ros.tracking.sampling import to_grey
+from patchcsk_ros.tracking.dcf.csk import CskFilters
+from patchcsk_ros.tracking.dcf.fourier import FourierGrid
+from patchcsk_ros.tracking.dcf.sampling import to_grey
 
 _RATE = 0.075
 
@@ -22,16 +22,16 @@ class _WindowTracker:
 
     def __init__(self, box: Box) -> None:
         self._box = box
-        self._lattice = Lattice(2 * max(round(box.height), 1), 2 * max(round(box.width), 1))
-        self._taper = self._lattice.hann()
+        self._grid = FourierGrid(2 * max(round(box.height), 1), 2 * max(round(box.width), 1))
+        self._taper = self._grid.hann()
 
     def _window(self, frame: Pixels) -> Floats:
         x, y = np.clip(self._box.centre, 0, frame.shape[1::-1])
-        size, centre = (self._lattice.columns, self._lattice.rows), (round(x) - 0.5, round(y) - 0.5)
+        size, centre = (self._grid.columns, self._grid.rows), (round(x) - 0.5, round(y) - 0.5)
         return to_grey(cv2.getRectSubPix(frame, size, centre)).reshape(1, -1) / np.float32(255)
 
     def _move_to_peak(self, response: Spectra) -> None:
-        right, down = self._lattice.shifts[self._lattice.inverse(response).argmax()].tolist()
+        right, down = self._grid.shifts[self._grid.inverse(response).argmax()].tolist()
         self._box = self._box._replace(x=self._box.x + right, y=self._box.y + down)
 
 
@@ -40,8 +40,8 @@ class Csk(_WindowTracker):
 
     def __init__(self, frame: Pixels, box: Box) -> None:
         super().__init__(box)
-        label = self._lattice.gaussian(math.sqrt(box.area) / 16)
-        self._filter = CskFilters(self._lattice, self._sample(frame), label)
+        label = self._grid.gaussian(math.sqrt(box.area) / 16)
+        self._filter = CskFilters(self._grid, self._sample(frame), label)
 
     def update(self, frame: Pixels) -> Box:
         self._move_to_peak(self._filter.respond(self._sample(frame)))
@@ -61,14 +61,12 @@ class Stc(_WindowTracker):
 
     def __init__(self, frame: Pixels, box: Box) -> None:
         super().__init__(box)
-        rows, columns = self._lattice.rows, self._lattice.columns
+        rows, columns = self._grid.rows, self._grid.columns
         self._radii = np.hypot(
             *np.divmod(np.arange(rows * columns), columns)
             - np.array([[rows - 1], [columns - 1]]) / 2
         ).astype(np.float32)
-        self._label = self._lattice.forward(
-            np.exp(-0.5 * np.hypot(*self._lattice.shifts.T) / 2.25)[None]
-        )
+        self._label = self._grid.forward(np.exp(-0.5 * np.hypot(*self._grid.shifts.T) / 2.25)[None])
         self._sigma = (box.width + box.height) / 2
         self._factor = 1.0
         self._frames = 1
@@ -82,7 +80,7 @@ class Stc(_WindowTracker):
             self._box = self._box.grown(self._factor)
         self._move_to_peak(self._filter * self._context(frame))
         context = self._context(frame)
-        self._peaks.append(max(float(self._lattice.inverse(self._filter * context).max()), 1e-9))
+        self._peaks.append(max(float(self._grid.inverse(self._filter * context).max()), 1e-9))
         self._frames += 1
         if self._frames % self._SCALE_PERIOD == 0:
             peaks = np.array(self._peaks)
@@ -94,7 +92,7 @@ class Stc(_WindowTracker):
     def _context(self, frame: Pixels) -> Spectra:
         weights = self._taper * np.exp(-0.5 * (self._radii / self._sigma) ** 2)
         window = self._window(frame)
-        return self._lattice.forward((window - window.mean()) * weights / weights.sum())
+        return self._grid.forward((window - window.mean()) * weights / weights.sum())
 
     def _solve(self, context: Spectra) -> Spectra:
         solved: Spectra = self._label / (context + np.float32(1e-12))

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.patches import Matches, grid_offsets
-from patchcsk_ros.tracking.pose import Pose
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.dcf.patch_grid import Matches, grid_offsets
+from patchcsk_ros.tracking.region import Region
 
 
 class TrackState(enum.Enum):
@@ -25,15 +26,6 @@ class Patch(NamedTuple):
     trusted: bool
 
 
-class Estimate(NamedTuple):
-    """A method's verdict on a frame. It has `matches` only while tracking."""
-
-    state: TrackState
-    pose: Pose
-    score: float
-    matches: Matches | None = None
-
-
 @dataclass(frozen=True)
 class TrackResult:
     """`box` is the latest estimate, and a measurement only while `state` is TRACKING.
@@ -43,20 +35,26 @@ class TrackResult:
 
     state: TrackState
     box: Box
-    scale: tuple[float, float]
     score: float
+    region: Region = field(repr=False)
     _grid: tuple[int, int] = field(repr=False)
     _confidences: list[float] = field(repr=False)
     _trusted: list[int] = field(repr=False)
+    scale: tuple[float, float] = (1.0, 1.0)
 
     @classmethod
-    def of(cls, estimate: Estimate, first_box: Box, columns: int, rows: int) -> TrackResult:
-        state, pose, score, matches = estimate
-        box = pose.box()
-        scale = box.width / first_box.width, box.height / first_box.height
-        confidences = matches.confidences.tolist() if matches else [0.0] * (columns * rows)
+    def of(
+        cls,
+        state: TrackState,
+        region: Region,
+        score: float,
+        config: TrackerConfig,
+        matches: Matches | None = None,
+    ) -> TrackResult:
+        """There are `matches` only while tracking."""
+        confidences = matches.confidences.tolist() if matches else [0.0] * (config.U * config.V)
         trusted = matches.trusted.tolist() if matches else []
-        return cls(state, box, scale, score, (columns, rows), confidences, trusted)
+        return cls(state, region.box(), score, region, (config.U, config.V), confidences, trusted)
 
     @property
     def mean_scale(self) -> float:
@@ -68,7 +66,7 @@ class TrackResult:
         columns, rows = self._grid
         return tuple(
             Patch(
-                Pose.of(self.box).shifted(*offset).scaled(1 / columns, 1 / rows).box(),
+                self.region.shifted(*offset).scaled(1 / columns, 1 / rows).box(),
                 min(self._confidences[index], 1.0),
                 index in self._trusted,
             )

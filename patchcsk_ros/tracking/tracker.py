@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame, as_frame
+from patchcsk_ros.tracking.method import Method
 from patchcsk_ros.tracking.paper import PaperMethod
-from patchcsk_ros.tracking.pose import Pose
-from patchcsk_ros.tracking.result import Estimate, TrackResult, TrackState
-from patchcsk_ros.tracking.robust import RobustMethod
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.result import TrackResult, TrackState
+from patchcsk_ros.tracking.robust.method import RobustMethod
 
 # Frames a second, where stamps do not say.
 NOMINAL_RATE = 30.0
-_METHODS: dict[str, type[PaperMethod | RobustMethod]] = {
+_METHODS: dict[str, Callable[[Frame, Region, TrackerConfig], Method]] = {
     "paper": PaperMethod,
     "robust": RobustMethod,
 }
@@ -35,7 +36,7 @@ class Tracker:
 
     def __init__(self, config: TrackerConfig | None = None) -> None:
         self.config = config or TrackerConfig()
-        self._method: PaperMethod | RobustMethod | None = None
+        self._method: Method | None = None
 
     def init(
         self,
@@ -51,12 +52,11 @@ class Tracker:
         """
         frame, box = as_frame(frame), Box(*map(float, box))
         check_box_in_frame(box, frame.width, frame.height)
-        pose = Pose.of(box)
-        self._method = _METHODS[self.config.method](frame, pose, self.config)
+        region = Region.of(box)
+        self._method = _METHODS[self.config.method](frame, region, self.config)
         self._first_box, self._stamp = first_box or box, stamp
-        self._last_seen = frame, pose
-        matches = self._method.patches.match(frame, pose, self.config.Q)
-        result = self._result(Estimate(TrackState.TRACKING, pose, matches.confidence, matches))
+        self._last_seen = frame, region
+        result = self._scaled(self._method.describe(self.config))
         return replace(result, box=box)  # the way through its centre would round it
 
     def update(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
@@ -67,13 +67,13 @@ class Tracker:
     def measure(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
         """The first half of `update`, for callers who send the result off before they `learn`."""
         self.learn()
-        method, frame, (earlier, last_pose) = self._started(), as_frame(frame), self._last_seen
+        method, frame, (earlier, last_region) = self._started(), as_frame(frame), self._last_seen
         if (frame.width, frame.height) != (earlier.width, earlier.height):
-            return self._result(Estimate(TrackState.LOST, last_pose, 0.0))
-        estimate = method.measure(frame, self._seconds_until(stamp), self.config)
-        if estimate.state is TrackState.TRACKING:
-            self._last_seen = frame, estimate.pose
-        return self._result(estimate)
+            return self._scaled(TrackResult.of(TrackState.LOST, last_region, 0.0, self.config))
+        result = method.measure(frame, self._seconds_until(stamp), self.config)
+        if result.state is TrackState.TRACKING:
+            self._last_seen = frame, result.region
+        return self._scaled(result)
 
     def learn(self) -> None:
         """The second half of `update`. If it is left out, the next `measure` does it."""
@@ -94,12 +94,9 @@ class Tracker:
     def likeness(self, frame: Frame | Pixels, box: Box) -> float:
         """The score that the target would get at `box`. The paper's method has none: it gives 0."""
         self.learn()
-        method = self._started()
-        if isinstance(method, RobustMethod):
-            return method.likeness(as_frame(frame), Pose.of(box), self.config)
-        return 0.0
+        return self._started().likeness(as_frame(frame), Region.of(box), self.config)
 
-    def _started(self) -> PaperMethod | RobustMethod:
+    def _started(self) -> Method:
         if self._method is None:
             raise RuntimeError("the tracker has no target: call init first")
         return self._method
@@ -109,5 +106,6 @@ class Tracker:
         seconds = math.nan if stamp is None or previous is None else stamp - previous
         return float(seconds) if 0 < seconds < math.inf else 1 / NOMINAL_RATE
 
-    def _result(self, estimate: Estimate) -> TrackResult:
-        return TrackResult.of(estimate, self._first_box, self.config.U, self.config.V)
+    def _scaled(self, result: TrackResult) -> TrackResult:
+        region, first = result.region, self._first_box
+        return replace(result, scale=(region.width / first.width, region.height / first.height))

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from patchcsk_ros.tracking import csk
+from patchcsk_ros.tracking.dcf import csk
+from patchcsk_ros.tracking.dcf.fit import RobustFit, fit_growth
+from patchcsk_ros.tracking.dcf.fourier import FourierGrid
+from patchcsk_ros.tracking.dcf.patch_grid import TARGET_PIXELS, PatchGrid, grid_offsets
+from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import ArrayFrame, take_window
-from patchcsk_ros.tracking.lattice import Lattice
 from patchcsk_ros.tracking.paper import STYLE
-from patchcsk_ros.tracking.patches import TARGET_PIXELS, PatchGrid, grid_offsets
-from patchcsk_ros.tracking.pose import Pose
-from patchcsk_ros.tracking.sampling import sample_grey
-from patchcsk_ros.tracking.scale_fit import RobustFit, fit_growth
+from patchcsk_ros.tracking.region import Region
 from support.scenes import START, moved, picture
 
 RANDOM = np.random.default_rng(0)
@@ -32,41 +32,41 @@ def dense_responses(window, probe, label):
 
 
 def test_the_fft_solution_is_the_dense_ridge_regression():
-    lattice = Lattice(8, 12)
-    windows = RANDOM.uniform(-0.3, 0.3, (3, lattice.size)).astype(np.float32)
+    fourier = FourierGrid(8, 12)
+    windows = RANDOM.uniform(-0.3, 0.3, (3, fourier.size)).astype(np.float32)
     probes = np.roll(windows, 14, axis=1) + RANDOM.normal(0, 0.03, windows.shape).astype(np.float32)
-    label = lattice.gaussian(1.0)
-    responses = lattice.inverse(csk.CskFilters(lattice, windows, label).respond(probes))
+    label = fourier.gaussian(1.0)
+    responses = fourier.inverse(csk.CskFilters(fourier, windows, label).respond(probes))
     assert responses.dtype == np.float32
     for response, window, probe in zip(responses, windows, probes, strict=True):
         np.testing.assert_allclose(response, dense_responses(window, probe, label), atol=1e-4)
-        assert lattice.shifts[response.argmax()].tolist() == [2, 1]
+        assert fourier.shifts[response.argmax()].tolist() == [2, 1]
 
 
 def test_each_filter_learns_at_its_own_rate():
-    lattice = Lattice(8, 8)
+    fourier = FourierGrid(8, 8)
     old, new = RANDOM.uniform(-0.3, 0.3, (2, 2, 64)).astype(np.float32)
-    label = lattice.gaussian(1.0)
-    filters = csk.CskFilters(lattice, old, label)
+    label = fourier.gaussian(1.0)
+    filters = csk.CskFilters(fourier, old, label)
     filters.train(new, np.array([0.0, 1.0]))
-    kept, replaced = lattice.inverse(filters.respond(new))
+    kept, replaced = fourier.inverse(filters.respond(new))
     np.testing.assert_allclose(kept, dense_responses(old[0], new[0], label), atol=1e-4)
     np.testing.assert_allclose(replaced, dense_responses(new[1], new[1], label), atol=1e-4)
 
 
 def test_the_transform_is_numpys():
     maps = RANDOM.normal(size=(3, 120)).astype(np.float32)
-    np.testing.assert_allclose(Lattice(10, 12).forward(maps), np.fft.rfft(maps), atol=1e-4)
+    np.testing.assert_allclose(FourierGrid(10, 12).forward(maps), np.fft.rfft(maps), atol=1e-4)
 
 
 @pytest.mark.parametrize("shift", [(0.3, 0), (0, -0.45), (-3.2, 2.7), (4.5, -1.1)])
 def test_peaks_and_phase_shifts_are_exact_on_a_gaussian(shift):
-    lattice = Lattice(20, 24)
-    bump = np.exp(-((lattice.shifts - shift) ** 2).sum(axis=1) / 4.5).astype(np.float32)[None]
-    assert lattice.refine(bump[0], bump.argmax()) == pytest.approx(shift, abs=1e-3)
-    assert lattice.refine_all(bump, bump.argmax(axis=1))[0] == pytest.approx(shift, abs=1e-3)
-    centred = lattice.inverse(lattice.forward(bump) * lattice.recentring(np.array(shift)))
-    np.testing.assert_allclose(centred[0], lattice.gaussian(1.5), atol=1e-3)
+    fourier = FourierGrid(20, 24)
+    bump = np.exp(-((fourier.shifts - shift) ** 2).sum(axis=1) / 4.5).astype(np.float32)[None]
+    assert fourier.refine(bump[0], bump.argmax()) == pytest.approx(shift, abs=1e-3)
+    assert fourier.refine_all(bump, bump.argmax(axis=1))[0] == pytest.approx(shift, abs=1e-3)
+    centred = fourier.inverse(fourier.forward(bump) * fourier.recentring(np.array(shift)))
+    np.testing.assert_allclose(centred[0], fourier.gaussian(1.5), atol=1e-3)
 
 
 @pytest.mark.parametrize("trusted", [range(12), [0, 1, 5, 11], [2, 7]])
@@ -98,22 +98,22 @@ def test_the_robust_fit_shrugs_off_a_stray_patch():
 
 
 def test_confidence_is_the_bhattacharyya_coefficient_with_peaks_aligned():
-    grid = PatchGrid(ArrayFrame(picture(START)), Pose.of(START), 3, 3, STYLE)
-    matches = grid.match(ArrayFrame(picture(moved(START, 3, -2))), Pose.of(START), 6)
+    grid = PatchGrid(ArrayFrame(picture(START)), Region.of(START), 3, 3, STYLE)
+    matches = grid.match(ArrayFrame(picture(moved(START, 3, -2))), Region.of(START), 6)
     side = TARGET_PIXELS // 3
-    lattice = Lattice(2 * side, 2 * side)
-    label = lattice.gaussian(side / 16).astype(float)
+    fourier = FourierGrid(2 * side, 2 * side)
+    label = fourier.gaussian(side / 16).astype(float)
     expected = [
         np.sqrt(np.roll(response / response.sum(), -response.argmax()) * label / label.sum()).sum()
-        for response in lattice.inverse(matches.spectra).clip(0)
+        for response in fourier.inverse(matches.spectra).clip(0)
     ]
     np.testing.assert_allclose(matches.confidences, expected, atol=1e-3)
     assert set(matches.trusted) == set(np.argsort(expected)[-6:])
 
 
 def test_the_vote_agrees_with_the_intercepts_of_eq_7_and_9():
-    grid = PatchGrid(ArrayFrame(picture(START)), Pose.of(START), 3, 3, STYLE)
-    matches = grid.match(ArrayFrame(picture(moved(START, 2, 1).grown(1.05))), Pose.of(START), 6)
+    grid = PatchGrid(ArrayFrame(picture(START)), Region.of(START), 3, 3, STYLE)
+    matches = grid.match(ArrayFrame(picture(moved(START, 2, 1).grown(1.05))), Region.of(START), 6)
     offsets, shifts = grid.offsets[matches.trusted], matches.shifts[matches.trusted]
     intercepts = [np.polyfit(offsets[:, axis], shifts[:, axis], 1)[1] for axis in (0, 1)]
     assert grid.vote(matches, fit_growth(offsets, shifts)) == pytest.approx(intercepts, abs=0.004)
@@ -122,7 +122,7 @@ def test_the_vote_agrees_with_the_intercepts_of_eq_7_and_9():
 @pytest.mark.parametrize("width", [8.0, 40.0, 150.0])
 def test_a_sample_is_centred_on_its_pose_at_any_size(width):
     ramp = np.tile(np.arange(256, dtype=np.uint8), (256, 1))
-    sample = sample_grey(ArrayFrame(ramp), Pose(120.25, 128, width, width), 16, 16)
+    sample = sample_grey(ArrayFrame(ramp), Region(120.25, 128, width, width), 16, 16)
     expected = 120.25 - 0.5 + (np.arange(16) - 7.5) * width / 16
     np.testing.assert_allclose(sample[8], expected, atol=0.7)
 

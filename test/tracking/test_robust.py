@@ -10,8 +10,8 @@ import pytest
 from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.sources import scene
-from patchcsk_ros.tracking.pose import Pose
-from patchcsk_ros.tracking.search import tiles
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.redetection import tiles
 from support.scenes import START, drift, follow, moved, noisy, picture, states
 
 VGA = (640, 480)
@@ -132,7 +132,7 @@ def test_a_reused_frame_buffer_does_not_block_recovery():
 
 
 def test_the_search_reaches_every_corner_nearest_first():
-    last = Pose(300, 200, 20, 20)
+    last = Region(300, 200, 20, 20)
     centres = list(itertools.islice(tiles(last, lambda _: (120, 120), (1920, 1080)), 240))
     swept = [(tile.x, tile.y) for tile in centres if (tile.x, tile.y) != (300, 200)][:144]
     assert len(set(swept)) == 16 * 9

@@ -7,18 +7,18 @@ import numpy as np
 
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.frame import Frame
-from patchcsk_ros.tracking.pose import Pose
+from patchcsk_ros.tracking.region import Region
 
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
-def sample_grey(frame: Frame, region: Pose, columns: int, rows: int) -> Pixels:
+def sample_grey(frame: Frame, region: Region, columns: int, rows: int) -> Pixels:
     """The region as (rows, columns). Beyond the frame, its edge repeats."""
     pixels, within = _cut(frame, region, columns, rows)
     return _resample(to_grey(pixels), within, columns, rows)
 
 
-def sample_grey_and_colour(frame: Frame, region: Pose, side: int) -> tuple[Pixels, Pixels]:
+def sample_grey_and_colour(frame: Frame, region: Region, side: int) -> tuple[Pixels, Pixels]:
     """The region as a grey square, and as a BGR one of half the side even if the frame is grey."""
     pixels, within = _cut(frame, region, side, side)
     colour = to_bgr(_resample(pixels, within, side // 2, side // 2))
@@ -33,13 +33,13 @@ def to_bgr(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
 
 
-def _cut(frame: Frame, region: Pose, columns: int, rows: int) -> tuple[Pixels, Pose]:
-    """The pixels under the region, thinned to under twice the size wanted, and its pose in them."""
+def _cut(frame: Frame, region: Region, columns: int, rows: int) -> tuple[Pixels, Region]:
+    """The pixels under the region, thinned to under twice the size wanted, and its place there."""
     x, y, width, height = region
     xs, ys = _span(x, width, columns, frame.width), _span(y, height, rows, frame.height)
     # OpenCV puts whole numbers at pixel centres, and our coordinates at pixel corners.
     centre_x, centre_y = (x - 0.5 - xs.start) / xs.step, (y - 0.5 - ys.start) / ys.step
-    return frame.window(ys, xs), Pose(centre_x, centre_y, width / xs.step, height / ys.step)
+    return frame.window(ys, xs), Region(centre_x, centre_y, width / xs.step, height / ys.step)
 
 
 def _span(centre: float, extent: float, samples: int, limit: int) -> slice:
@@ -50,7 +50,7 @@ def _span(centre: float, extent: float, samples: int, limit: int) -> slice:
     return slice(start, stop, step)
 
 
-def _resample(pixels: Pixels, region: Pose, columns: int, rows: int) -> Pixels:
+def _resample(pixels: Pixels, region: Region, columns: int, rows: int) -> Pixels:
     pitch_x, pitch_y = region.width / columns, region.height / rows
     left, top = region.x - pitch_x * (columns - 1) / 2, region.y - pitch_y * (rows - 1) / 2
     to_source = np.array(((pitch_x, 0, left), (0, pitch_y, top)))

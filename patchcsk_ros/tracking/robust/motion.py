@@ -5,17 +5,17 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from patchcsk_ros.tracking.dcf.fourier import fourier_grid
+from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import Frame
-from patchcsk_ros.tracking.lattice import lattice
-from patchcsk_ros.tracking.pose import Pose
-from patchcsk_ros.tracking.sampling import sample_grey
+from patchcsk_ros.tracking.region import Region
 
 _SMOOTHING = 0.5
 _MEMORY = 0.9
 _MAX_STEPS_AHEAD = 8
 _SURROUNDINGS = 20.0
 _SAMPLE_PIXELS = 64
-_TAPER = np.sqrt(lattice(_SAMPLE_PIXELS, _SAMPLE_PIXELS).hann()).reshape(_SAMPLE_PIXELS, -1)
+_TAPER = np.sqrt(fourier_grid(_SAMPLE_PIXELS, _SAMPLE_PIXELS).hann()).reshape(_SAMPLE_PIXELS, -1)
 
 
 class MotionModel:
@@ -29,14 +29,14 @@ class MotionModel:
         self._step_seconds = 0.0
         self._agreement = self._activity = 0.0
 
-    def predict(self, pose: Pose, seconds: float) -> Pose:
+    def predict(self, region: Region, seconds: float) -> Region:
         if self._agreement <= 0:
-            return pose
+            return region
         horizon = min(seconds, _MAX_STEPS_AHEAD * self._step_seconds)
         ahead = self._velocity * horizon * self._agreement / self._activity
-        return pose.at(pose.x + ahead.real, pose.y + ahead.imag)
+        return region.at(region.x + ahead.real, region.y + ahead.imag)
 
-    def observe(self, before: Pose, after: Pose, seconds: float) -> None:
+    def observe(self, before: Region, after: Region, seconds: float) -> None:
         # In distances, so that two frames with almost one stamp cannot outweigh the rest.
         moved, expected = complex(after.x - before.x, after.y - before.y), self._velocity * seconds
         self._agreement = _MEMORY * self._agreement + (moved * expected.conjugate()).real
@@ -46,20 +46,20 @@ class MotionModel:
         self._velocity += _SMOOTHING * (moved - expected) / self._step_seconds
 
 
-def camera_shift(before: Frame, after: Frame, pose: Pose) -> Pose:
-    """`pose`, moved as its wider surroundings have moved between two frames."""
-    side = _SURROUNDINGS * (pose.width * pose.height) ** 0.5
+def camera_shift(before: Frame, after: Frame, region: Region) -> Region:
+    """`region`, moved as its wider surroundings have moved between two frames."""
+    side = _SURROUNDINGS * (region.width * region.height) ** 0.5
     left, top, right, bottom = (
-        Pose(pose.x, pose.y, side, side).box().pixel_bounds(after.width, after.height)
+        Region(region.x, region.y, side, side).box().pixel_bounds(after.width, after.height)
     )
-    region = Pose((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+    window = Region((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
     samples = [
-        sample_grey(frame, region, _SAMPLE_PIXELS, _SAMPLE_PIXELS) for frame in (before, after)
+        sample_grey(frame, window, _SAMPLE_PIXELS, _SAMPLE_PIXELS) for frame in (before, after)
     ]
     (x, y), _ = cv2.phaseCorrelate(*((s - np.float32(cv2.mean(s)[0])) * _TAPER for s in samples))
     # Flat frames give a shift of half the sample, or none that is finite.
     if not max(abs(x), abs(y)) < 0.45 * _SAMPLE_PIXELS:
-        return pose
-    return pose.at(
-        pose.x + x * region.width / _SAMPLE_PIXELS, pose.y + y * region.height / _SAMPLE_PIXELS
+        return region
+    return region.at(
+        region.x + x * window.width / _SAMPLE_PIXELS, region.y + y * window.height / _SAMPLE_PIXELS
     )

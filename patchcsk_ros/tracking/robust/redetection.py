@@ -7,7 +7,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from patchcsk_ros.tracking.pose import Pose
+from patchcsk_ros.tracking.region import Region
 
 HOME_SIZES = (1.0, 0.8, 1.25)
 SWEEP_SIZES = (1.0, 0.8, 1.25, 1.0, 0.64, 1.56)
@@ -22,19 +22,19 @@ _EMERGING_FRAMES = 8
 _MIN_CLUTTER_FRAMES = 7
 
 
-class Search:
+class Redetection:
     """One spell of looking for the target, which was last seen at `last`."""
 
-    def __init__(self, last: Pose, tiles: Iterator[Pose]) -> None:
+    def __init__(self, last: Region, tiles: Iterator[Region]) -> None:
         self._last, self.tiles = last, tiles
         self._latest: deque[float] = deque()
         self._clutter, self._clutter_frames = 0.0, 0
 
-    def needed(self, pose: Pose) -> float:
+    def needed(self, region: Region) -> float:
         """Well over what clutter has scored so far, and more the farther off it turns up."""
         least, most = RETURN_SCORES
         clutter = self._clutter if self._clutter_frames >= _MIN_CLUTTER_FRAMES else 1.0
-        farness = min(self._last.sides_to(pose) / _FAR_SIDES, 1)
+        farness = min(self._last.sides_to(region) / _FAR_SIDES, 1)
         return min(max(OVER_CLUTTER * clutter, least), most) + farness * _FAR_SURCHARGE
 
     def note(self, score: float) -> None:
@@ -45,26 +45,32 @@ class Search:
 
 
 def tiles(
-    last: Pose,
-    reach: Callable[[Pose], tuple[float, float]],
+    last: Region,
+    reach: Callable[[Region], tuple[float, float]],
     frame_size: tuple[int, int],
     may_resize: bool = True,
-) -> Iterator[Pose]:
+) -> Iterator[Region]:
     """Endless tile centres, each with the size of target to look for.
 
     Sweeps of the whole frame take turns with the place where the target vanished.
     """
 
-    def resized(sizes: tuple[float, ...]) -> Iterator[Pose]:
+    def resized(sizes: tuple[float, ...]) -> Iterator[Region]:
         return (last.scaled(size, size) for size in itertools.cycle(sizes if may_resize else [1]))
 
     home = resized(HOME_SIZES)
-    away = (tile for pose in resized(SWEEP_SIZES) for tile in _sweep(pose, reach(pose), frame_size))
+    away = (
+        tile
+        for region in resized(SWEEP_SIZES)
+        for tile in _sweep(region, reach(region), frame_size)
+    )
     for frame in itertools.count():
         yield next(away if frame % (2 if frame < _EARLY_FRAMES else 4) else home)
 
 
-def _sweep(last: Pose, reach: tuple[float, float], frame_size: tuple[int, int]) -> Iterator[Pose]:
+def _sweep(
+    last: Region, reach: tuple[float, float], frame_size: tuple[int, int]
+) -> Iterator[Region]:
     """A grid over the frame, in rings around the tile that holds `last`."""
     columns, rows = (math.ceil(side / step) for side, step in zip(frame_size, reach, strict=True))
     step_x, step_y = frame_size[0] / columns, frame_size[1] / rows

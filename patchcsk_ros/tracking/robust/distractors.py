@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats, Pixels
+from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import Frame
-from patchcsk_ros.tracking.pose import Pose
-from patchcsk_ros.tracking.sampling import sample_grey
+from patchcsk_ros.tracking.region import Region
 
 SAME_PLACE = 0.6
 _THUMBNAIL = 14
@@ -23,18 +23,18 @@ _MAX_KNOWN = 4
 _PROBE_PIXELS = 8
 
 
-class LookAlikes:
+class Distractors:
     """Something that was in view elsewhere, at the same time as the target, is not the target."""
 
-    def __init__(self, frame: Frame, target: Pose) -> None:
-        self._known: deque[tuple[Pose, Pixels]] = deque(maxlen=_MAX_KNOWN)
+    def __init__(self, frame: Frame, target: Region) -> None:
+        self._known: deque[tuple[Region, Pixels]] = deque(maxlen=_MAX_KNOWN)
         self.witness(frame, target)
 
     @property
-    def poses(self) -> list[Pose]:
-        return [pose for pose, _ in self._known]
+    def regions(self) -> list[Region]:
+        return [region for region, _ in self._known]
 
-    def witness(self, frame: Frame, target: Pose) -> None:
+    def witness(self, frame: Frame, target: Region) -> None:
         """Keeps a reference to a frame in which the target was plainly seen."""
         self._frame, self._target = frame, target
         self._probe = self._read_probe().copy()
@@ -43,16 +43,16 @@ class LookAlikes:
     def follow(self, frame: Frame) -> None:
         """Brings one known look-alike up to date, or forgets it if it has gone."""
         if self._known:
-            pose, thumbnail = self._known.popleft()
-            likeness, found = _best(_correlate(frame, pose, _FOLLOW_SIDES, thumbnail), pose)
+            region, thumbnail = self._known.popleft()
+            likeness, found = _best(_correlate(frame, region, _FOLLOW_SIDES, thumbnail), region)
             if likeness > _STILL_THERE:
                 self._known.append((found, thumbnail))
 
-    def exposes(self, frame: Frame, candidate: Pose) -> bool:
+    def exposes(self, frame: Frame, candidate: Region) -> bool:
         """Whether `candidate` traces back to something other than the target."""
         if _is_near(candidate, self._target):
             return False
-        if any(_is_near(candidate, pose) for pose in self.poses):
+        if any(_is_near(candidate, region) for region in self.regions):
             return True
         if not np.array_equal(self._probe, self._read_probe()):
             return False  # the caller has reused the witness's buffer for a later frame
@@ -75,18 +75,18 @@ class LookAlikes:
         return frame.window(*box.sparse_slices(frame.width, frame.height, _PROBE_PIXELS))
 
 
-def _is_near(a: Pose, b: Pose) -> bool:
+def _is_near(a: Region, b: Region) -> bool:
     return max(map(abs, b.offset_to(a))) < SAME_PLACE
 
 
-def _correlate(frame: Frame, around: Pose, sides: float, thumbnail: Pixels) -> Floats:
+def _correlate(frame: Frame, around: Region, sides: float, thumbnail: Pixels) -> Floats:
     size = round(sides * _THUMBNAIL)
     area = sample_grey(frame, around.scaled(sides, sides), size, size)
     correlation: Floats = cv2.matchTemplate(area, thumbnail, cv2.TM_CCOEFF_NORMED)
     return correlation
 
 
-def _best(correlation: Floats, around: Pose) -> tuple[float, Pose]:
+def _best(correlation: Floats, around: Region) -> tuple[float, Region]:
     _, value, _, (column, row) = cv2.minMaxLoc(correlation)
     middle = (len(correlation) - 1) / 2
     return value, around.shifted((column - middle) / _THUMBNAIL, (row - middle) / _THUMBNAIL)

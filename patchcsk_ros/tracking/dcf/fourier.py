@@ -23,7 +23,7 @@ _SLOPE_AND_CURVATURE = np.array(
 )
 
 
-class Lattice:
+class FourierGrid:
     """Maps are (..., size) arrays. Index 0 of a response means no shift."""
 
     def __init__(self, rows: int, columns: int) -> None:
@@ -101,5 +101,5 @@ class Lattice:
 
 
 @lru_cache(maxsize=16)
-def lattice(rows: int, columns: int) -> Lattice:
-    return Lattice(rows, columns)
+def fourier_grid(rows: int, columns: int) -> FourierGrid:
+    return FourierGrid(rows, columns)

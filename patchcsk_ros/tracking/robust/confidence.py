@@ -6,8 +6,8 @@ import math
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.arrays import Flags
-from patchcsk_ros.tracking.patches import Matches
-from patchcsk_ros.tracking.whole_target import Candidate
+from patchcsk_ros.tracking.dcf.patch_grid import Matches
+from patchcsk_ros.tracking.robust.localizer import Candidate
 
 SHAPE_POWER = 0.7
 CONTINUITY_POWER = 0.7
@@ -33,7 +33,7 @@ class Cues(NamedTuple):
     parts: float  # the mean height of their responses
 
 
-class Evidence:
+class Confidence:
     def __init__(self, candidate: Candidate, matches: Matches) -> None:
         self._remember(matches)
         first = self.cues(candidate, matches)
@@ -66,7 +66,7 @@ class Evidence:
         return matches.heights < COVERED_HEIGHT * self._usual_heights
 
     def learn(self, cues: Cues, matches: Matches) -> bool:
-        """Takes in a sighting, and returns whether it is clear enough for the models to learn."""
+        """Takes in a measurement, and returns whether it is clear enough to be learned."""
         is_clear = sum(self.covered(matches).tolist()) <= _COVERED_SHARE * len(matches.heights)
         self._frames += 1
         # Until there are enough frames to say what is usual, each counts alike.

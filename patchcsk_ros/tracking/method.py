@@ -1,0 +1,34 @@
+"""What the tracker asks of a method."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.result import TrackResult
+
+
+class Method(Protocol):
+    """Follows one target, from the frame and region that it was made with."""
+
+    def describe(self, config: TrackerConfig) -> TrackResult:
+        """The target where it was last seen or put."""
+        ...
+
+    def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
+        """The target in the next frame, which comes `seconds` after the last."""
+        ...
+
+    def learn(self) -> None:
+        """Learns from the last `measure`, once."""
+        ...
+
+    def regrid(self, config: TrackerConfig) -> None:
+        """Builds the patches anew, where the target was last seen."""
+        ...
+
+    def likeness(self, frame: Frame, region: Region, config: TrackerConfig) -> float:
+        """The score that the target would get at `region`."""
+        ...
