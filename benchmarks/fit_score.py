@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from copies import copies, covered, read, tuning_targets
 
@@ -67,12 +68,28 @@ def examples(stills, truth, weight=1.0):
     return rows
 
 
+def scrambled(stills, truth):
+    """A decoy of the target's own colours in place of the cover, lest colour alone convince."""
+    played, order = stills[: cover.FRAMES], np.random.default_rng(0).permutation(16)
+    for index in range(cover.FRAMES)[cover.COVERED]:
+        if box := truth[index]:
+            pixels = played[index].pixels.copy()
+            left, top, right, bottom = box.pixel_bounds(*pixels.shape[1::-1])
+            blocks = cv2.resize(pixels[top:bottom, left:right], (64, 64)).reshape(4, 16, 4, 16, 3)
+            mixed = blocks.swapaxes(1, 2).reshape(16, 16, 16, 3)[order, ::-1].swapaxes(1, 2)
+            decoy = mixed.reshape(4, 4, 16, 16, 3).swapaxes(1, 2).reshape(64, 64, 3)
+            pixels[top:bottom, left:right] = cv2.resize(decoy, (right - left, bottom - top))
+            played[index] = Still(pixels, played[index].stamp)
+    return played
+
+
 def target_examples(targets, target):
     stills, truth = read(target)
     rows = [examples(*copy) for copy in copies(stills, truth)]
     if hidden := covered(stills, target, targets):
-        visible = [None if i in range(cover.FRAMES)[cover.COVERED] else truth[i] for i in range(70)]
-        rows.append(examples(hidden, visible, 0.5))
+        visible = list(truth[: cover.FRAMES])
+        visible[cover.COVERED] = [None] * len(visible[cover.COVERED])
+        rows += [examples(played, visible, 0.5) for played in (hidden, scrambled(stills, truth))]
     return np.vstack(rows)
 
 

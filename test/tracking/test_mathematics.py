@@ -248,7 +248,7 @@ def test_the_keyframe_undoes_a_drift():
     keyframe = Keyframe(frame, true, KeyframeParameters(anchor_correlation=0.8))
     region = true.shifted(0.01, -0.01).scaled(1.03, 0.98).turned(0.03)
     for _ in range(10):
-        step = keyframe.compare(frame, region, 0.03)
+        step = keyframe.compare(frame, region, 0, 0.03)
         region = region.shifted(*step.shift).scaled(*step.growth).turned(step.roll)
     assert region[:4] == pytest.approx(true[:4], abs=0.15)
     assert region.roll == pytest.approx(0, abs=0.003)

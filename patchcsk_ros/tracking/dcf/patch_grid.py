@@ -30,7 +30,6 @@ class PatchParameters:
     rate: float
     untrusted_share: float
     tolerance: float = 0.0
-    averaged: int = 1  # see `sample_grey`
 
 
 class Matches(NamedTuple):
@@ -107,9 +106,7 @@ class PatchGrid:
         """Step 1: a window of twice its size around each patch, (n, size), from one sample."""
         (width, height), columns, rows = self._patch, self.columns, self.rows
         window = region.scaled(1 + 1 / columns, 1 + 1 / rows)
-        grey = sample_grey(
-            frame, window, (columns + 1) * width, (rows + 1) * height, self._parameters.averaged
-        )
+        grey = sample_grey(frame, window, (columns + 1) * width, (rows + 1) * height)
         down, right = grey.strides
         shape, strides = (rows, columns, 2 * height, 2 * width), (height * down, width * right)
         overlapping: Pixels = np.ndarray(shape, np.uint8, grey.data, 0, (*strides, down, right))

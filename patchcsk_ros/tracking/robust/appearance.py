@@ -39,7 +39,7 @@ class CalmParameters:
 @dataclass(frozen=True)
 class AppearanceParameters:
     localizer: LocalizerParameters = field(default_factory=LocalizerParameters)
-    patches: PatchParameters = PatchParameters(0.035, 0.4, tolerance=0.03, averaged=2)
+    patches: PatchParameters = PatchParameters(0.035, 0.4, tolerance=0.03)
     fit: FitParameters = field(default_factory=FitParameters)
     covered_height: float = 0.4  # of its usual one: a patch that responds less has no say
     patch_shift_share: float = 0.5  # the localizer has the rest of the say on the centre

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -19,6 +20,8 @@ _TAPER = np.sqrt(_GRID.hann())
 # It makes the peak a Gaussian, which can be refined, and mutes the frequencies that alias.
 _SMOOTHING = _GRID.forward(_GRID.gaussian(0.8)[None]).real
 _CHANGED_SHARE = 0.4
+_CHANGED_LOG_LEVEL = 0.35
+_DARK_LEVELS = 10.0
 _USUAL_RATE = 0.2
 _AIM_SIDES = 2.0
 _AIM_SIZES = (0.75, 1.3)
@@ -34,6 +37,7 @@ class CameraMotion:
     """By phase correlation of the target's wider surroundings. Shifts are in pixels, as x + iy."""
 
     _spectrum: Spectra
+    _level: float
 
     def __init__(self, frame: Frame, target: Region, parameters: CameraParameters) -> None:
         self._parameters = parameters
@@ -44,9 +48,13 @@ class CameraMotion:
         self._aim(frame, target)
 
     def update(self, frame: Frame, target: Region) -> None:
-        before, self._spectrum, window = self._spectrum, self._take(frame), self._window
+        before, level, window = self._spectrum, self._level, self._window
+        self._take(frame)
         shift, response = shift_between(before, self._spectrum)
-        self.has_changed = response < _CHANGED_SHARE * self._usual_response
+        self.has_changed = (
+            response < _CHANGED_SHARE * self._usual_response
+            or abs(math.log(self._level / level)) > _CHANGED_LOG_LEVEL
+        )
         self._usual_response += _USUAL_RATE * (response - self._usual_response)
         self.is_known = response > self._parameters.min_response
         self.step = complex(shift.real * window.width, shift.imag * window.height) / PIXELS
@@ -62,10 +70,11 @@ class CameraMotion:
         x = min(max(target.x, width / 2), frame.width - width / 2)
         y = min(max(target.y, height / 2), frame.height - height / 2)
         self._target, self._window = target, Region(x, y, width, height)
-        self._spectrum = self._take(frame)
+        self._take(frame)
 
-    def _take(self, frame: Frame) -> Spectra:
-        return spectrum_of(sample_grey(frame, self._window, PIXELS, PIXELS))
+    def _take(self, frame: Frame) -> None:
+        grey = sample_grey(frame, self._window, PIXELS, PIXELS)
+        self._spectrum, self._level = spectrum_of(grey), cv2.mean(grey)[0] + _DARK_LEVELS
 
 
 def spectrum_of(sample: Pixels | Floats) -> Spectra:

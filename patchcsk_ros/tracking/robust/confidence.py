@@ -32,9 +32,9 @@ class ConfidenceParameters:
     """Levels of log odds, from the lowest up."""
 
     follow: float = -4.0  # below it on one frame, the box has left the target
-    report: float = 0.3
-    resume: float = 1.0  # after a silence
-    calm: float = 2.5  # from here, calm frames get only a glance
+    report: float = 0.7
+    resume: float = 1.5  # after a silence
+    calm: float = 2.0  # from here, calm frames get only a glance
     ceiling: float = 8.0  # one frame counts for no more
     slack: float = 1.5  # the belief is never further above the present frame's odds
     seconds: float = 0.2  # over which the belief averages

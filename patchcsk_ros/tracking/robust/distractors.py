@@ -26,6 +26,10 @@ class DistractorParameters:
     same_thing: float = 0.88
     still_there: float = 0.6
     margin: float = 0.08
+    # The box has slid onto something else if that fits this well, and this much more exactly.
+    slid_onto: float = 0.75
+    slid_misfit: float = 0.35
+    slide_objection: float = 3.0  # log odds
 
 
 class Witness:
@@ -62,6 +66,11 @@ class Witness:
         self, frame: Frame, seen: Measurement, camera: complex, parameters: DistractorParameters
     ) -> bool:
         """Whether what has been `seen` in `frame` was then where the target could not be."""
+        now, then = (each.window(slice(0, 1, 1), slice(0, 1, 1)) for each in (frame, self.frame))
+        if self.reach and np.may_share_memory(
+            now, then
+        ):  # with no target in it, the probe is blind
+            return False
         own, other, place = self.trace(seen, camera)
         if other < max(own - parameters.margin, parameters.same_thing):
             return False
@@ -108,6 +117,12 @@ class Distractors:
                 self._known.append((found.other_region, picture))
             elif 0 < region.share_in(frame.width, frame.height) < 1:  # too little of it shows
                 self._known.append((region, picture))
+
+
+def slide_objection(found: Trace, parameters: DistractorParameters) -> float:
+    """Log odds against a box whose content traces back to beside the target, and not to it."""
+    is_more_exact = 1.02 - found.other < parameters.slid_misfit * (1.02 - found.own)
+    return parameters.slide_objection * (found.other > parameters.slid_onto and is_more_exact)
 
 
 def is_same_place(a: Region, b: Region) -> bool:

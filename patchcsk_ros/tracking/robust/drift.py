@@ -13,6 +13,7 @@ from patchcsk_ros.tracking.robust.slack import SlackParameters, take_in
 def without_drift(
     frame: Frame,
     seen: Measurement,
+    time: float,
     seconds: float,
     keyframe: Keyframe,
     appearance: Appearance,
@@ -20,7 +21,7 @@ def without_drift(
     parameters: SlackParameters,
 ) -> Measurement:
     """`seen`, moved by a small step. ρ, and a single column or row, hold its size here too."""
-    step = keyframe.compare(frame, seen.region, seconds)
+    step = keyframe.compare(frame, seen.region, time, seconds)
     if keyframe.is_covered:  # the cover's moving edge would pass for growth
         held = keyframe.shape.at(seen.region.centre)
         return seen._replace(parts=seen.parts._replace(region=held, fitted=held))

@@ -9,7 +9,7 @@ from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
 from patchcsk_ros.tracking.robust.camera import CameraMotion
 from patchcsk_ros.tracking.robust.confidence import IMPOSSIBLE, Logistic, Verdict
 from patchcsk_ros.tracking.robust.cues import Circumstances, cues_of
-from patchcsk_ros.tracking.robust.distractors import Witness
+from patchcsk_ros.tracking.robust.distractors import Witness, slide_objection
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.localizer import Candidate
 from patchcsk_ros.tracking.robust.memory import Checkpoint, Memory
@@ -19,6 +19,7 @@ from patchcsk_ros.tracking.robust.thumbnails import Trace
 JUMP_SIDES = 0.5
 _MIN_SHARE_IN_FRAME = 0.3
 _MIN_PEAK = 0.01
+_BEYOND_DOUBT = 4.5
 
 
 class Judge:
@@ -50,7 +51,8 @@ class Judge:
         ):
             return Verdict(seen, IMPOSSIBLE)
         trace = self._memory.trace_back(seen.picture)
-        return self._verdict(parameters.following, seen, self._memory.trusted, trace, distance)
+        verdict = self._verdict(parameters.following, seen, self._memory.trusted, trace, distance)
+        return Verdict(seen, verdict.log_odds - slide_objection(trace, parameters.distractors))
 
     def found(self, appearance: Appearance, candidate: Candidate, distance: float) -> Verdict:
         """A candidate that the search has found by these looks, `distance` sides off course."""
@@ -67,4 +69,6 @@ class Judge:
             return Verdict(seen, IMPOSSIBLE)
         now = Circumstances(self._time, self._camera.total, distance, share)
         log_odds = model.verdict(seen, cues_of(seen, trusted, trace, now)).log_odds
-        return Verdict(seen, log_odds - self._keyframe.objection(self._frame, seen.region))
+        if log_odds < _BEYOND_DOUBT:
+            log_odds -= self._keyframe.objection(self._frame, seen.region, self._time)
+        return Verdict(seen, log_odds)

@@ -24,10 +24,12 @@ _X, _Y = (np.repeat(each.ravel(), 3) for each in np.meshgrid(_ALONG, _ALONG))
 # The rim may be background.
 _WEIGHTS = np.clip(8 * (0.46 - np.hypot(_X, _Y)), 0, 1)
 _WEIGHTS /= _WEIGHTS.sum()
+_INSIDE = np.hypot(*np.meshgrid(_ALONG, _ALONG)) < 0.48
+_LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
 _COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 8, 4
 _NOISE_LEVELS = 3.0
-_DAMPING = 0.3
-_LARGEST_STEP = 0.03
+_DAMPING = 0.1
+_LARGEST_STEP = 0.07
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,11 @@ class KeyframeParameters:
     anchor_correlation: float = 0.93
     least_correlation: float = 0.6
     objection: float = 10.0  # log odds for each unit of correlation below that
-    anchor_gain: float = 0.5
+    objection_after_seconds: float = 0.15  # of an exact fit
+    objection_seconds: float = 1.0  # over which it fades, unless there is a cover
+    hidden_seconds: float = 8.0  # for which a cover keeps it up
+    uncovered_correlation: float = 0.85
+    anchor_gain: float = 0.8
     outdated_correlation: float = 0.75
     outdated_seconds: float = 0.5
     # Mean differences from the picture, as shares of its own spread.
@@ -55,31 +61,34 @@ class Keyframe:
 
     def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
         self._parameters = parameters
-        self.is_covered = False
+        self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
         self._take(_sample(frame, region), region)
 
-    @property
-    def is_rigid(self) -> bool:
-        return self._exact_for >= self._parameters.rigid_seconds
-
-    def objection(self, frame: Frame, region: Region) -> float:
-        """Log odds against `region`: a target that has proved rigid must still look like itself."""
-        if not self.is_rigid:
+    def objection(self, frame: Frame, region: Region, time: float) -> float:
+        """Log odds against `region`: what has just been exactly itself must still look so."""
+        parameters = self._parameters
+        is_hidden = self.is_covered and time - self._covered_at < parameters.hidden_seconds
+        weight = 1.0 if is_hidden else 1 - (time - self.exact_at) / parameters.objection_seconds
+        if weight <= 0 or self._exact_for < parameters.objection_after_seconds:
             return 0.0
-        correlation = float(_normalised(_sample(frame, region))[0] @ self._weighted)
-        return self._parameters.objection * max(self._parameters.least_correlation - correlation, 0)
+        picture, least = _sample(frame, region), parameters.least_correlation
+        if is_hidden and not self._shows_a_cover(picture):  # then this is not even a part of it
+            least = parameters.uncovered_correlation
+        correlation = float(_normalised(picture)[0] @ self._weighted)
+        return weight * parameters.objection * max(least - correlation, 0)
 
-    def compare(self, frame: Frame, region: Region, seconds: float) -> Fit | None:
+    def compare(self, frame: Frame, region: Region, time: float, seconds: float) -> Fit | None:
         """Updates `is_covered`. Where the picture fits, gives the drift that it shows."""
         parameters, picture = self._parameters, _sample(frame, region)
         normalised, _ = _normalised(picture)
         correlation = float(normalised @ self._weighted)
-        self._exact_for += seconds * (correlation >= parameters.exact_correlation)
+        if correlation >= parameters.exact_correlation:
+            self._exact_for, self.exact_at = self._exact_for + seconds, time
         is_outdated = correlation < parameters.outdated_correlation or self.is_covered
         self._outdated_for = self._outdated_for + seconds if is_outdated else 0.0
         # A body that changes its shape would often look covered.
-        if self.is_rigid and self._shows_a_cover(picture):
-            self.is_covered, self._outdated_for = True, 0.0
+        if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
+            self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0
         elif correlation >= parameters.anchor_correlation:
             self.is_covered, self.shape = False, region
             step = parameters.anchor_gain * self._solver @ (self._normalised - normalised)
@@ -115,6 +124,10 @@ class Keyframe:
         )
         aspect = region.width / region.height
         slopes = np.array([dx, dy, dx * _X, dy * _Y, dy * _X * aspect - dx * _Y / aspect])
+        # What normalising takes out of a picture, it takes out of its slopes too.
+        by_colour = slopes.reshape(5, -1, 3)
+        slopes = (by_colour - (3 * _WEIGHTS[::3] @ by_colour)[:, None]).reshape(5, -1)
+        slopes -= np.outer(slopes @ self._weighted, self._normalised)
         weighted = slopes * _WEIGHTS
         self._solver = np.linalg.solve(weighted @ slopes.T + _DAMPING * np.eye(5), weighted)
 
@@ -126,9 +139,9 @@ def _sample(frame: Frame, region: Region) -> Floats:
 
 
 def _profiles(values: Floats) -> list[list[float]]:
-    """The means of its lines, from each side in turn, without the outermost."""
-    rows = cv2.reduce(values.reshape(_PIXELS, -1), 1, cv2.REDUCE_AVG).ravel().tolist()[1:-1]
-    columns = (cv2.reduce(values, 0, cv2.REDUCE_SUM)[0].sum(axis=1) / (3 * _PIXELS)).tolist()[1:-1]
+    """The means of its lines within the inscribed ellipse, from each side in turn."""
+    inside = values.sum(axis=2) * _INSIDE
+    rows, columns = ((inside.sum(axis=axis)[1:-1] / _LINE_COUNTS).tolist() for axis in (1, 0))
     return [rows, rows[::-1], columns, columns[::-1]]
 
 

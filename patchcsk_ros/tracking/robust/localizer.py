@@ -34,6 +34,7 @@ class LocalizerParameters:
     averaged: int = 2  # see `sample_grey`
     colour_weight: float = 0.6
     colour_width: float = 1.25  # in sides of the target
+    least_peak: float = 0.1
     colour_rate: float = 0.04
     nearness_sides: float = 1.3
     features: FeatureParameters = field(default_factory=FeatureParameters)
@@ -95,7 +96,7 @@ class Localizer:
     def scan(self, frame: Frame, centre: Region, avoid: Sequence[Region]) -> Candidate:
         """Looks over a whole tile, for a target of the size and roll of `centre`."""
         view = self.view(frame, centre, self._parameters.tile_cells)
-        return self._best(view, centre, np.float32(1), avoid)
+        return self._best(view, centre, None, avoid)
 
     def tile_reach(self, region: Region) -> tuple[float, float]:
         """The width and height, in pixels, within which `scan` sees a target whole."""
@@ -146,14 +147,15 @@ class Localizer:
         return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
 
     def _best(
-        self, view: View, size: Region, prior: Floats | np.float32, avoid: Sequence[Region]
+        self, view: View, size: Region, prior: Floats | None, avoid: Sequence[Region]
     ) -> Candidate:
         grid, cells = view.grid, view.grid.rows
         response = self._filter.respond(view.spectra, grid)
         likelihood = cv2.resize(self.colours.likelihood(view.bins), (cells, cells))
         colour_share = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(grid.from_middle)
         merit = response + np.float32(self._parameters.colour_weight) * colour_share
-        preferred = merit * prior
+        # Over a whole tile, some patch of background is likely to have the colours alone.
+        preferred = merit * (response > self._parameters.least_peak if prior is None else prior)
         for region in avoid:
             apart = np.abs(grid.shifts - view.cells_to(region))
             preferred[(apart < np.divide(self._cells, 2)).all(axis=1)] = -1

@@ -62,6 +62,10 @@ class Memory:
             if newest.witness.time - kept[-1][0] >= seconds:
                 kept.append((newest.witness.time, newest.surroundings))
 
+    def inherit(self, older: Memory) -> None:
+        """Keeps the target's earliest looks through a correction."""
+        self.earliest, self._started = older.earliest, older._started
+
     def doubt(self) -> None:
         self._on_probation = None
 

@@ -68,9 +68,12 @@ class RobustMethod:
         if not (seen and self._is_sure):
             self._unlearned = (frame, seen, elapsed) if seen else None
             return self._silence(frame, config)
-        seen = self._tightened(frame, seen, config)
         slack = self._parameters.slack
-        seen = without_drift(frame, seen, elapsed, self._keyframe, self._working, config, slack)
+        seen = without_drift(
+            frame, seen, self._time, elapsed, self._keyframe, self._working, config, slack
+        )
+        if self._keyframe.exact_at < self._time:  # else nothing in the box has moved
+            seen = self._tightened(frame, seen, config)
         self._unlearned = None if self._keyframe.is_covered else (frame, seen, elapsed)
         return self._report(frame, seen.parts, config)
 
@@ -192,7 +195,9 @@ class RobustMethod:
             self._working = self._memory.trusted.appearance.copy()
         self._loose_box.is_needed = False
         self._working.insist(frame, region, config)
+        older = self._memory
         self._start_at(frame, region, config)
+        self._memory.inherit(older)
 
     def _start_at(self, frame: Frame, region: Region, config: TrackerConfig) -> Measurement:
         parameters = self._parameters

@@ -26,6 +26,7 @@ from patchcsk_ros.tracking.robust.proposals import colour_spots, sweep
 
 _WITNESS_SECONDS = (0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
 _MOVING_SIDES_A_SECOND = 0.3
+_RESIZING_SECONDS, _RESIZING_STEPS = 0.3, 3
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,17 @@ class RedetectionParameters:
     # A candidate's log odds above `floor` add up from frame to frame, until they reach `proof`.
     floor: float = -1.0
     proof: float = 3.0
-    least_peak: float = 0.15  # a tile with no higher one is not examined
+    least_peak: float = 0.1  # a place with no higher one is not examined
     # In sides: at once, in a second, and in a second squared, besides its own last speed.
     reach: tuple[float, float, float] = (1.5, 3.0, 3.0)
     coast_seconds: float = 0.5
+    distance_seconds: float = 1.0  # after which a distance counts half
+    watch_seconds: float = 1.2  # for which the expected place is searched on every frame
     far_handicap: float = 0.1
-    spots: int = 2
-    sizes: tuple[float, ...] = (1, 0.72, 1, 1.38, 1)
-    earliest_every: int = 3  # of so many tiles, one is searched for the target's earliest looks
+    spots: int = 6
+    sizes: tuple[float, ...] = (1, 0.72, 1.38)
+    size_step: float = 1.3
+    earliest_every: int = 5  # of so many tiles, one is searched for the target's earliest looks
 
 
 class Guess(NamedTuple):
@@ -96,6 +100,7 @@ class Redetection:
         self._suspect = Guess(region, appearance) if surplus > 0 else None
         if surplus <= 0 or self._evidence < self._parameters.proof:
             return None
+        verdict = self._at_best_size(verdict, appearance, judge)
         if self._is_another(verdict.seen, camera):
             self._distractors.add(verdict.seen)
             self._suspect = None
@@ -119,21 +124,37 @@ class Redetection:
         frame, avoid, parameters = self._frame, self._distractors.regions, self._parameters
         guess = next(self._guesses)
         far = guess.appearance.localizer.scan(frame, guess.region, avoid)
-        if self._suspect or not is_following:
+        if self._suspect or not (is_following or self._unseen > parameters.watch_seconds):
             region, appearance = self._suspect or Guess(self._expected, self._trusted.appearance)
             near = appearance.localizer.find(frame, region, avoid)
             handicap = 1 + parameters.far_handicap * math.log(1 + self._distance(far.region))
-            if far.merit <= handicap * near.merit or far.peak < parameters.least_peak:
-                return (appearance, near) if near.peak > parameters.least_peak / 2 else None
+            is_rival = far.peak >= parameters.least_peak and far.merit > handicap * near.merit
+            if near.peak >= parameters.least_peak and not is_rival:
+                return appearance, near
         if far.peak < parameters.least_peak:
             return None
         # Cues are taken in a window of the usual size.
         return guess.appearance, guess.appearance.localizer.find(frame, far.region, avoid)
 
+    def _at_best_size(self, verdict: Verdict, appearance: Appearance, judge: Judge) -> Verdict:
+        """A part of the target can pass for the whole, and the patches would keep that size."""
+        step = self._parameters.size_step
+        for factor in (step, 1 / step) if self._unseen > _RESIZING_SECONDS else ():
+            for _ in range(_RESIZING_STEPS):
+                region = verdict.seen.region.scaled(factor, factor)
+                candidate = appearance.localizer.find(self._frame, region)
+                other = judge(appearance, candidate, self._distance(candidate.region))
+                if other.log_odds <= verdict.log_odds:
+                    break
+                verdict = other
+        return verdict
+
     def _distance(self, region: Region) -> float:
         """How far off a candidate turns up, in sides, for the time that has passed."""
         places = self._expected, self._home, self._last.region
-        return min(place.sides_to(region) for place in places) / (1 + self._unseen / 2)
+        return min(place.sides_to(region) for place in places) / (
+            1 + self._unseen / self._parameters.distance_seconds
+        )
 
     def _reach(self) -> float:
         """How many sides the target can have gone over the background."""
@@ -176,12 +197,14 @@ class Redetection:
     def _places(self) -> Iterator[complex]:
         localizer, frame = self._trusted.appearance.localizer, self._frame
         step = localizer.tile_reach(self._size)
+        ranks = itertools.cycle(range(1, self._parameters.spots))
         while True:
             for tile in sweep(self._expected.centre, step, frame.width, frame.height):
                 yield self._expected.centre
-                yield from colour_spots(
-                    self._frame, self._expected, localizer.colours, self._parameters.spots
-                )
+                # The best spot each time, and the others in turn.
+                if count := next(ranks, -1) + 1:
+                    spots = colour_spots(self._frame, self._expected, localizer.colours, count)
+                    yield from (spots[0], spots[-1])
                 yield tile
                 # Beyond its reach too, so that a twin is known before the target could be there.
                 if (
