@@ -24,10 +24,8 @@ PARTS = {
     "the colour map": {"appearance.localizer.colour_weight": 0},
     "taking in slack": {"slack.rate": 0},
     "glances": {"appearance.calm.frames": 0},
-    "colour spots and the earliest looks": {
-        "redetection.spots": 0,
-        "memory.earliest_seconds": math.inf,
-    },
+    "colour spots": {"redetection.spots": 0},
+    "the keyframe": {"keyframe.anchor_gain": 0, "keyframe.exact_correlation": 2},
 }
 
 

@@ -39,7 +39,7 @@ class FitParameters:
     """The stiffer an unknown, the more patches must agree before it follows them."""
 
     outlier_shift: float = 0.033
-    size_stiffness: float = 0.025
+    size_stiffness: float = 0.012
     aspect_stiffness: float = 0.15
     roll_stiffness: float = 0.05
 

@@ -32,12 +32,15 @@ class ConfidenceParameters:
     """Levels of log odds, from the lowest up."""
 
     follow: float = -4.0  # below it on one frame, the box has left the target
-    report: float = 0.7
-    resume: float = 1.5  # after a silence
-    calm: float = 2.0  # from here, calm frames get only a glance
+    report: float = 1.2
+    resume: float = 1.9  # after a silence
+    calm: float = 2.3  # from here, calm frames get only a glance
     ceiling: float = 8.0  # one frame counts for no more
     slack: float = 1.5  # the belief is never further above the present frame's odds
     seconds: float = 0.2  # over which the belief averages
+    # A box that has slid onto the background stands still on it, so travel speaks for a box.
+    travel: float = 0.6
+    fast_sides: float = 4.0  # a second; more counts no more
     score_width: float = 1.5  # the log odds that make one of the score's
 
 
@@ -48,8 +51,10 @@ class Belief:
         self._parameters = parameters
         self._mean = self.log_odds = min(log_odds, parameters.ceiling)
 
-    def update(self, log_odds: float, seconds: float) -> None:
+    def update(self, log_odds: float, speed: float, seconds: float) -> None:
+        """`speed` is over the background, in sides a second."""
         parameters = self._parameters
+        log_odds += parameters.travel * math.log(1 + min(speed, parameters.fast_sides))
         rate = 1 - math.exp(-seconds / parameters.seconds)
         self._mean += rate * (min(log_odds, parameters.ceiling) - self._mean)
         self.log_odds = min(self._mean, log_odds + parameters.slack)
