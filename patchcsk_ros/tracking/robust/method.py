@@ -132,7 +132,8 @@ class RobustMethod:
         if verdict.log_odds < self._levels.resume and likely.sides_to(other) > JUMP_SIDES:
             second = judge.followed(self._working, other, self._last)
             verdict = max(verdict, second, key=lambda each: each.log_odds)
-        speed = abs(self._motion.velocity) / last.side
+        # No more than the target had, since a cover may be moving too.
+        speed = min(abs(self._motion.velocity), abs(self._memory.trusted.velocity or 0)) / last.side
         self._belief.update(verdict.log_odds, speed, self._time - self._judged_at)
         if verdict.log_odds < self._levels.follow:
             self._followed = None
