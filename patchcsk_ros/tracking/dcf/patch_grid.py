@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +21,7 @@ _CONTRAST = 0.25
 _NOISE_LEVELS = 5.0
 
 
-@dataclass(frozen=True)
-class PatchParameters:
+class PatchStyle(NamedTuple):
     """How patches learn: untrusted ones at a share of the rate, and none within `tolerance`."""
 
     rate: float
@@ -56,9 +53,9 @@ def grid_offsets(columns: int, rows: int) -> Floats:
 
 class PatchGrid:
     def __init__(
-        self, frame: Frame, region: Region, columns: int, rows: int, parameters: PatchParameters
+        self, frame: Frame, region: Region, columns: int, rows: int, style: PatchStyle
     ) -> None:
-        self.columns, self.rows, self._parameters = columns, rows, parameters
+        self.columns, self.rows, self._style = columns, rows, style
         self.offsets = grid_offsets(columns, rows)
         width, height = (max(round(TARGET_PIXELS / n), _MIN_PATCH_PIXELS) for n in (columns, rows))
         self._patch = width, height
@@ -69,14 +66,7 @@ class PatchGrid:
         label = self._grid.gaussian(_LABEL_SIGMA * (width * height) ** 0.5)
         self._label_support = np.flatnonzero(label > _LABEL_FLOOR)
         self._label_roots = np.sqrt(label / label.sum())[self._label_support]
-        self._filters = CskFilters(
-            self._grid, self._windows(frame, region), label, parameters.tolerance
-        )
-
-    def copy(self) -> PatchGrid:
-        twin = copy.copy(self)
-        twin._filters = copy.copy(self._filters)  # training replaces their arrays
-        return twin
+        self._filters = CskFilters(self._grid, self._windows(frame, region), label, style.tolerance)
 
     def match(self, frame: Frame, region: Region, trusted_count: int) -> Matches:
         windows = self._windows(frame, region)
@@ -98,9 +88,9 @@ class PatchGrid:
 
     def train(self, frame: Frame, region: Region, trusted: Indices, frames: int = 1) -> None:
         """Learns the patches at `region`, as much as `frames` frames would."""
-        rates = np.full(len(self.offsets), self._parameters.rate * self._parameters.untrusted_share)
-        rates[trusted] = self._parameters.rate
-        self._filters.train(self._windows(frame, region), frames * rates)
+        rates = np.full(len(self.offsets), frames * self._style.rate * self._style.untrusted_share)
+        rates[trusted] = frames * self._style.rate
+        self._filters.train(self._windows(frame, region), rates)
 
     def _windows(self, frame: Frame, region: Region) -> Floats:
         """Step 1: a window of twice its size around each patch, (n, size), from one sample."""
