@@ -40,18 +40,22 @@ def run(options: Namespace) -> int:
     with tqdm(total=len(passes), unit="pass", disable=None) as progress:
         trackers = partial(peers.chosen, names, options.nanotrack)
         results = run_trials(trackers, passes, options.jobs, progress.update)
-    summaries = _summaries(results, held_out, earlier)
+    records = records_of(results)
+    summaries = _summaries(results, held_out, records, earlier)
     print(f"Targets: {len(targets)}, passes: {len(passes)}", *summaries.values(), sep="\n\n")
     if options.report:
-        save_records(records_of(results), options.report)
+        save_records(records, options.report)
         print(f"\nWrote {write_report(results, summaries, options.report, options.jobs)}")
     return 0
 
 
 def _summaries(
-    results: Results, held_out: Collection[str], earlier: Mapping[str, Record]
+    results: Results,
+    held_out: Collection[str],
+    records: Mapping[str, Record],
+    earlier: Mapping[str, Record],
 ) -> dict[str, str]:
-    first, *others = records = records_of(results)
+    first, *others = records
     summaries = {"All targets": tables.overall(results)}
     if len({trial.played.target.dataset for trial in results[first]}) > 1:
         summaries["By dataset"] = tables.by_dataset(results)

@@ -15,6 +15,8 @@ from typing import NoReturn
 
 import cv2
 
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
+
 BAD_INPUT = 2
 
 
@@ -68,7 +70,13 @@ def build_parser() -> Parser:
     add("--starts", type=int, default=1, metavar="N", help="start at N evenly spaced frames")
     add("--held-out", type=Path, metavar="FILE", help="report the targets that it names apart")
     add("--skip", type=Path, metavar="FILE", help="leave out the targets that it names")
-    add("--rate", type=float, default=30, metavar="HZ", help="of folders of images (default: 30)")
+    add(
+        "--rate",
+        type=float,
+        default=NOMINAL_RATE,
+        metavar="HZ",
+        help="of folders of images (default: %(default)g)",
+    )
     add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
     add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="its ONNX files")
     return parser
