@@ -25,5 +25,11 @@ def sequences():
 
 
 @pytest.fixture(scope="session")
+def videos():
+    """A folder that holds drone/, otb/, street/, thermal/ and vot/."""
+    return folder_named_by("PATCHCSK_VIDEO")
+
+
+@pytest.fixture(scope="session")
 def recorded_bags():
     return folder_named_by("PATCHCSK_BAGS")

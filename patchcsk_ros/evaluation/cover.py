@@ -17,7 +17,7 @@ from patchcsk_ros.sources.painting import clutter
 from patchcsk_ros.tracking.arrays import Pixels
 
 FRAMES = 70
-_COVERED = slice(25, 55)
+COVERED = slice(25, 55)
 _JUDGED_HIDDEN = slice(30, 55)
 _JUDGED_FOUND = slice(55, 70)
 _GROWTH = 1.4
@@ -41,13 +41,13 @@ def unrelated_footage(target: Target, targets: Sequence[Target]) -> list[Pixels]
 
 def covered(frames: Sequence[Still], truth: Boxes, footage: Sequence[Pixels]) -> list[Still] | None:
     """The first frames with `footage` pasted over the target; None if it is too short for that."""
-    grown = np.array([box.grown(_GROWTH) for box in truth[_COVERED] if box])
+    grown = np.array([box.grown(_GROWTH) for box in truth[COVERED] if box])
     if len(frames) < FRAMES or not len(grown):
         return None
     left, top = (max(math.floor(edge), 0) for edge in grown[:, :2].min(axis=0))
     right, bottom = (max(math.ceil(edge), 0) for edge in (grown[:, :2] + grown[:, 2:]).max(axis=0))
     result = list(frames[:FRAMES])
-    for index in range(FRAMES)[_COVERED]:
+    for index in range(FRAMES)[COVERED]:
         frame = frames[index].pixels.copy()
         result[index] = Still(frame, frames[index].stamp)
         cover = cv2.resize(footage[index % len(footage)], frame.shape[1::-1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import deque
 from dataclasses import dataclass
 
@@ -48,8 +49,8 @@ class History:
         ):
             self._bytes -= moments.popleft().image.nbytes
 
-    def forget_boxes(self) -> None:
-        for moment in self._moments:
+    def forget_boxes_before(self, first: Moment) -> None:
+        for moment in itertools.takewhile(lambda each: each is not first, self._moments):
             moment.tracked_box = None
 
     def since(self, stamp_ns: int) -> list[Moment] | None:

@@ -183,8 +183,7 @@ class Pipeline:
         self._track = Track(self.settings, box, moments, str(self.tracks_started + 1), class_id)
         self.tracks_started += 1
         self._referee = Referee()
-        self._history.forget_boxes()
-        self._track.enter_in_history()
+        self._history.forget_boxes_before(moments[0])
 
     def _hand_off(self, detections: Sequence[Detection], moments: list[Moment]) -> None:
         track, then = self._track, moments[0]
@@ -201,15 +200,10 @@ class Pipeline:
             if match := self._referee.agreeing(counted, then.tracked_box):
                 track.class_id = match.class_id
                 if corrected := self._referee.correction(match.box, then.tracked_box):
-                    self._move_track(track, match._replace(box=corrected), moments)
+                    track.move(corrected, moments)
         elif not track.is_tracking and (match := self._referee.recognised(counted, track, then)):
-            self._move_track(track, match, moments)
-
-    def _move_track(self, track: Track, to: Detection, moments: list[Moment]) -> None:
-        moved = Track(self.settings, to.box, moments, track.id, to.class_id, track.first_box)
-        if moved.is_tracking:
-            self._track = moved
-            moved.enter_in_history()
+            track.class_id = match.class_id
+            track.move(match.box, moments)
 
     def _usable(self, detections: Sequence[Detection], image: Image) -> list[Detection]:
         usable = []

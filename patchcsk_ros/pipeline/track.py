@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from patchcsk_ros.pipeline.history import Moment
 from patchcsk_ros.pipeline.images.exposure import Exposure
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.result import TrackState
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.result import TrackResult, TrackState
 from patchcsk_ros.tracking.tracker import Tracker
 
 
 class Track:
+    result: TrackResult
+    _missing_since_ns: int | None
+
     def __init__(
         self,
         config: TrackerConfig,
@@ -21,34 +25,23 @@ class Track:
         moments: Sequence[Moment],
         identity: str,
         class_id: str,
-        first_box: Box | None = None,
     ) -> None:
         """Starts at `box` on the first of `moments`, and catches up through the others.
 
         Raises ValueError for a box that cannot be tracked.
         """
         self.id, self.class_id = identity, class_id
-        self.first_box = first_box or box
         self.tracker = Tracker(config)
         self._exposure = Exposure()
-        self._missing_since_ns: int | None = None
-        start = moments[0]
-        self.image = self._exposure.apply(start.image, box)
-        self.result = self.tracker.init(
-            self.image, box, start.elapsed_ns / SECOND, first_box=self.first_box
-        )
-        self._caught_up: list[tuple[Moment, Box | None]] = [(start, box)]
-        self._caught_up += [(moment, self.follow(moment)) for moment in moments[1:]]
+        self._go_on_from(self.tracker.init, box, moments)
 
     @property
     def is_tracking(self) -> bool:
         return self.result.state is TrackState.TRACKING
 
-    def enter_in_history(self) -> None:
-        """Notes where it was on the frames that it caught up through."""
-        for moment, box in self._caught_up:
-            moment.tracked_box = box
-        self._caught_up = []
+    def move(self, box: Box, moments: Sequence[Moment]) -> None:
+        """Puts the target at `box` on the first of `moments`, and catches up as at the start."""
+        self._go_on_from(self.tracker.correct, box, moments)
 
     def follow(self, moment: Moment) -> Box | None:
         """Measures the next frame, and returns the box if the target is in sight."""
@@ -64,6 +57,17 @@ class Track:
     def has_searched_for(self, seconds: float, now: Moment) -> bool:
         since = self._missing_since_ns
         return since is not None and now.elapsed_ns - since >= seconds * SECOND
+
+    def _go_on_from(
+        self, put: Callable[[Frame, Box, float], TrackResult], box: Box, moments: Sequence[Moment]
+    ) -> None:
+        start = moments[0]
+        self.image = self._exposure.apply(start.image, box)
+        self.result = put(self.image, box, start.elapsed_ns / SECOND)
+        self._missing_since_ns = None
+        start.tracked_box = box
+        for moment in moments[1:]:
+            moment.tracked_box = self.follow(moment)
 
     def likeness(self, moment: Moment, box: Box) -> float:
         return self.tracker.likeness(moment.image.with_levels(self.image.levels), box)

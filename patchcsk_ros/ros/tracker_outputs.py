@@ -21,6 +21,7 @@ class TrackerOutputs:
         self._detection = node.create_publisher(Detection2D, "~/detection", depth)
         self._detections = node.create_publisher(Detection2DArray, "~/detections", depth)
         self._scale = node.create_publisher(Vector3Stamped, "~/scale", depth)
+        self._roll = node.create_publisher(Vector3Stamped, "~/roll", depth)
         self.bearing = node.create_publisher(Vector3Stamped, "~/bearing", depth)
         self.pose = node.create_publisher(PoseStamped, "~/pose", depth)
         image_depth = min(queue_depth, _MIN_DEPTH)
@@ -38,6 +39,7 @@ class TrackerOutputs:
         self._detections.publish(Detection2DArray(header=header, detections=found))
         if seen:
             self._scale.publish(messages.vector(header, (*seen.scale, seen.mean_scale)))
+            self._roll.publish(messages.vector(header, (0, 0, seen.roll)))
 
     def publish_debug(
         self, answer: Answer, header: Header, corner: tuple[float, float] | None

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
-from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult
 
 
@@ -29,6 +29,10 @@ class Method(Protocol):
         """Builds the patches anew, where the target was last seen."""
         ...
 
-    def likeness(self, frame: Frame, region: Region, config: TrackerConfig) -> float:
-        """The score that the target would get at `region`."""
+    def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
+        """Takes the target to be at `box`, and goes on from this frame."""
+        ...
+
+    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
+        """The score that the target would get at `box`."""
         ...

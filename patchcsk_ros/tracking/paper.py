@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking.arrays import Indices
+from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.fit import fit_growth, smoothed
-from patchcsk_ros.tracking.dcf.patch_grid import PatchGrid, PatchStyle
+from patchcsk_ros.tracking.dcf.patch_grid import PatchGrid, PatchParameters
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult, TrackState
 
-STYLE = PatchStyle(rate=0.075, untrusted_share=0.1)
+PATCHES = PatchParameters(rate=0.075, untrusted_share=0.1)
 
 
 class PaperMethod:
     def __init__(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
-        self._frame, self._region = frame, region
+        self._frame, self._region = frame, region._replace(roll=0.0)
         self._unlearned: Indices | None = None
         self.regrid(config)
 
     def regrid(self, config: TrackerConfig) -> None:
-        self._patches = PatchGrid(self._frame, self._region, config.U, config.V, STYLE)
+        self._patches = PatchGrid(self._frame, self._region, config.U, config.V, PATCHES)
 
     def describe(self, config: TrackerConfig) -> TrackResult:
         matches = self._patches.match(self._frame, self._region, config.Q)
@@ -43,6 +44,10 @@ class PaperMethod:
             self._patches.train(self._frame, self._region, self._unlearned)
             self._unlearned = None
 
-    def likeness(self, frame: Frame, region: Region, config: TrackerConfig) -> float:
+    def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
+        self._frame, self._region = frame, Region.of(box)
+        self.regrid(config)
+
+    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         """It has no notion of what the target is not, so it vouches for nothing."""
         return 0.0

@@ -30,7 +30,8 @@ class Patch(NamedTuple):
 class TrackResult:
     """`box` is the latest estimate, and a measurement only while `state` is TRACKING.
 
-    `scale` is (sx, sy), relative to the first box. `score` runs from 0 to 1.
+    It is upright, around the turned target. `scale` is (sx, sy) along the target's own axes,
+    relative to the first box. `score` runs from 0 to 1.
     """
 
     state: TrackState
@@ -50,11 +51,18 @@ class TrackResult:
         score: float,
         config: TrackerConfig,
         matches: Matches | None = None,
+        squareness: float = 0.0,
     ) -> TrackResult:
         """There are `matches` only while tracking."""
         confidences = matches.confidences.tolist() if matches else [0.0] * (config.U * config.V)
         trusted = matches.trusted.tolist() if matches else []
-        return cls(state, region.box(), score, region, (config.U, config.V), confidences, trusted)
+        box = region.box(squareness)
+        return cls(state, box, score, region, (config.U, config.V), confidences, trusted)
+
+    @property
+    def roll(self) -> float:
+        """Radians that the target has turned since its first box: clockwise, and unwrapped."""
+        return self.region.roll
 
     @property
     def mean_scale(self) -> float:

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
 from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.dcf.antialiasing import SmoothedFrame, aliases
 from patchcsk_ros.tracking.frame import Frame, as_frame
 from patchcsk_ros.tracking.method import Method
 from patchcsk_ros.tracking.paper import PaperMethod
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult, TrackState
 from patchcsk_ros.tracking.robust.method import RobustMethod
+from patchcsk_ros.tracking.robust.parameters import Parameters
 
 # Frames a second, where stamps do not say.
 NOMINAL_RATE = 30.0
-_METHODS: dict[str, Callable[[Frame, Region, TrackerConfig], Method]] = {
-    "paper": PaperMethod,
-    "robust": RobustMethod,
-}
 
 
 class Tracker:
@@ -34,7 +32,11 @@ class Tracker:
     A frame is a uint8 array, BGR or grey, or any `Frame`. Stamps are in seconds.
     """
 
-    def __init__(self, config: TrackerConfig | None = None) -> None:
+    def __init__(
+        self, config: TrackerConfig | None = None, *, parameters: Parameters | None = None
+    ) -> None:
+        """`parameters` are the default method's own, for experiments: they may change freely."""
+        self._parameters = parameters or Parameters()
         self.config = config or TrackerConfig()
         self._method: Method | None = None
 
@@ -43,18 +45,18 @@ class Tracker:
         frame: Frame | Pixels,
         box: Box | Sequence[float],
         stamp: float | None = None,
-        *,
-        first_box: Box | None = None,
     ) -> TrackResult:
-        """Starts afresh on `box`. Scale is relative to `first_box`, which defaults to it.
+        """Starts afresh on `box`.
 
         Raises ValueError for a box that cannot be tracked, and then changes nothing.
         """
         frame, box = as_frame(frame), Box(*map(float, box))
         check_box_in_frame(box, frame.width, frame.height)
         region = Region.of(box)
-        self._method = _METHODS[self.config.method](frame, region, self.config)
-        self._first_box, self._stamp = first_box or box, stamp
+        self._is_smoothed = self.config.method != "paper" and aliases(frame, region)
+        frame = self._prepared(frame)
+        self._method = self._new_method(frame, region)
+        self._first_box, self._stamp = box, stamp
         self._last_seen = frame, region
         result = self._scaled(self._method.describe(self.config))
         return replace(result, box=box)  # the way through its centre would round it
@@ -67,9 +69,11 @@ class Tracker:
     def measure(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
         """The first half of `update`, for callers who send the result off before they `learn`."""
         self.learn()
-        method, frame, (earlier, last_region) = self._started(), as_frame(frame), self._last_seen
-        if (frame.width, frame.height) != (earlier.width, earlier.height):
-            return self._scaled(TrackResult.of(TrackState.LOST, last_region, 0.0, self.config))
+        method, frame = self._started(), self._prepared(frame)
+        if not self._fits(frame):
+            return self._scaled(
+                TrackResult.of(TrackState.LOST, self._last_seen[1], 0.0, self.config)
+            )
         result = method.measure(frame, self._seconds_until(stamp), self.config)
         if result.state is TrackState.TRACKING:
             self._last_seen = frame, result.region
@@ -80,6 +84,23 @@ class Tracker:
         if self._method:
             self._method.learn()
 
+    def correct(
+        self, frame: Frame | Pixels, box: Box | Sequence[float], stamp: float | None = None
+    ) -> TrackResult:
+        """Puts the target at `box` in `frame`, and goes on from there with all that it has learned.
+
+        Scale and roll stay relative to the first box. A bad box is refused as by `init`.
+        """
+        method, frame, box = self._started(), self._prepared(frame), Box(*map(float, box))
+        if not self._fits(frame):
+            raise ValueError("the frame is not of the size of the first: call init instead")
+        check_box_in_frame(box, frame.width, frame.height)
+        method.learn()
+        method.correct(frame, box, self.config)
+        result = method.describe(self.config)
+        self._stamp, self._last_seen = stamp, (frame, result.region)
+        return self._scaled(result)
+
     def configure(self, config: TrackerConfig) -> None:
         """Takes effect on the next frame. Another grid or method is built at the current box."""
         self.learn()
@@ -87,14 +108,26 @@ class Tracker:
         if self._method is None:
             return
         if config.method != previous.method:
-            self._method = _METHODS[config.method](*self._last_seen, config)
+            self._method = self._new_method(*self._last_seen)
         elif (config.U, config.V) != (previous.U, previous.V):
             self._method.regrid(config)
 
     def likeness(self, frame: Frame | Pixels, box: Box) -> float:
         """The score that the target would get at `box`. The paper's method has none: it gives 0."""
         self.learn()
-        return self._started().likeness(as_frame(frame), Region.of(box), self.config)
+        return self._started().likeness(self._prepared(frame), box, self.config)
+
+    def _new_method(self, frame: Frame, region: Region) -> Method:
+        if self.config.method == "paper":
+            return PaperMethod(frame, region, self.config)
+        return RobustMethod(frame, region, self.config, self._parameters)
+
+    def _prepared(self, frame: Frame | Pixels) -> Frame:
+        return SmoothedFrame(as_frame(frame)) if self._is_smoothed else as_frame(frame)
+
+    def _fits(self, frame: Frame) -> bool:
+        earlier = self._last_seen[0]
+        return (frame.width, frame.height) == (earlier.width, earlier.height)
 
     def _started(self) -> Method:
         if self._method is None:

@@ -181,4 +181,4 @@ def test_a_longer_bag_takes_no_more_memory(capfd, tmp_path):
         return peak
 
     peak_bytes("warm-up", 5)
-    assert peak_bytes("long", 300) < 1.1 * peak_bytes("short", 30)
+    assert peak_bytes("long", 600) < 1.1 * peak_bytes("short", 60)

@@ -22,9 +22,26 @@ def scores(name, folder):
     return trials(name, folder)[0].scores
 
 
+# Short ones from each dataset, none of them held out.
+QUICK = [
+    *("drone/S0310", "drone/S0601", "drone/truck2", "otb/Jumping", "otb/Skiing", "otb/Toy"),
+    *("street/elecbike3_visible", "street/pedestrian1", "street/pedestrian2"),
+    *("thermal/elecbike3_infrared", "thermal/horse", "vot/bag", "vot/bicycle"),
+]
+
+
+def test_f_and_wrong_on_a_quick_part_of_the_video(videos):
+    results = trials("default", *(videos / name for name in QUICK), starts=2, also_reversed=True)
+    measures = Summary.of(results).measures
+    print(measures, measures.f)
+    assert measures.f >= 0.63
+    assert measures.wrong <= 0.03
+
+
 def test_the_default_on_otb(sequences):
     results = {each.played.target.name: each for each in trials("default", sequences / "otb")}
     summary = Summary.of(list(results.values()))
+    print(summary)
     assert len(results) == 19
     assert summary.measures.auc >= 0.68
     assert results["CarScale"].scores.auc >= 0.75

@@ -9,6 +9,7 @@ from patchcsk_ros import Box
 from patchcsk_ros.pipeline.geometry.camera import Camera
 from patchcsk_ros.pipeline.geometry.depth import DepthImage
 from patchcsk_ros.pipeline.geometry.locator import Locator
+from patchcsk_ros.tracking.region import Region
 from support.encodings import fields, message
 from support.rig import PERIOD, Rig, stamp
 from support.scenes import START, picture
@@ -84,11 +85,14 @@ def test_no_ray_where_the_lens_model_folds_back():
         Camera(info([-0.9, 0, 0, 0, 0]), False).ray(0, 0)
 
 
-def test_depth_from_width_off_the_axis():
-    edges = np.array([[[0.9, 0.3, 2.0]], [[1.3, 0.3, 2.0]]])
+@pytest.mark.parametrize("roll", [0, 0.8, np.pi / 2])
+def test_depth_from_width_off_the_axis(roll):
+    half = 0.2 * np.array([np.cos(roll), np.sin(roll), 0])
+    edges = np.array([[-half], [half]]) + np.array([1.1, 0.3, 2.0])
     left, right = cv2.projectPoints(edges, NOWHERE, NOWHERE, K, np.array(BARREL))[0][:, 0] + 0.5
-    box = Box.around(*(left + right) / 2, right[0] - left[0], 30)
-    assert Camera(info(BARREL), False).depth_from_width(box, 0.4) == pytest.approx(2, rel=0.005)
+    across = complex(*right - left)
+    region = Region(*(left + right) / 2, abs(across), 30, np.angle(across))
+    assert Camera(info(BARREL), False).depth_from_width(region, 0.4) == pytest.approx(2, rel=0.005)
 
 
 def depth_map(metres=2.0):

@@ -23,6 +23,7 @@ from support.encodings import BAYER, GREY, PACKED, YUV, encode, fields
 from support.graph import BEST_EFFORT, LATCHED, TRACKER, box_in, header, image_message, roi_message
 from support.rig import stamp
 from support.scenes import START, drift, opening, picture
+from support.stage import rolled
 
 BOXES = drift(40)
 FRAMES = [picture(box) for box in BOXES]
@@ -48,6 +49,19 @@ def test_the_node_gives_the_boxes_that_the_command_gives_on_a_bag(tracker, capfd
     assert live.count(None) == 5
     offline = boxes_of(row for row in rows if row["x"])
     np.testing.assert_allclose([box for box in live if box], offline, atol=0.00051)
+
+
+def test_roll_is_published_and_the_box_stays_upright(tracker, graph):
+    session = tracker(initial_roi="100,80,64,48")
+    rolls = graph.listen(Vector3Stamped, f"{TRACKER}/roll")
+    angles = np.linspace(0, np.pi / 2, 90)
+    boxes = session.play([rolled(picture(START), START.centre, angle) for angle in angles])
+    session.play([picture()] * 3)
+    assert [roll.header for roll in rolls] == [header(stamp(i)) for i in range(90)]
+    assert [roll.vector.z for roll in rolls] == pytest.approx(angles, abs=0.05)
+    assert {(roll.vector.x, roll.vector.y) for roll in rolls} == {(0, 0)}
+    assert boxes[-1][2:] == pytest.approx((48, 64), rel=0.05)
+    assert session.answers[89].detections[0].bbox.center.theta == 0
 
 
 def test_outputs_carry_the_header_and_speak_only_while_tracking(tracker, graph):

@@ -10,8 +10,7 @@ import pytest
 from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.sources import scene
-from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.redetection import tiles
+from patchcsk_ros.tracking.robust.proposals import sweep
 from support.scenes import START, drift, follow, moved, noisy, picture, states
 
 VGA = (640, 480)
@@ -101,9 +100,9 @@ def test_leaving_by_an_edge_is_lost(seed, step):
 @pytest.mark.parametrize("zoom", [0.7, 1.0, 1.4])
 def test_finds_the_target_anywhere_in_the_frame(seed, zoom):
     back = Box.around(560, 400, START.width * zoom, START.height * zoom)
-    shown = [[START]] * 10 + [[]] * 10 + [[back]] * 100
+    shown = [[START]] * 10 + [[]] * 60 + [[back]] * 60
     results = follow((picture(*boxes, size=VGA, seed=seed) for boxes in shown), START)
-    assert "tracking" not in states(results[10:20])
+    assert "tracking" not in states(results[10:70])
     assert results[-1].state is TrackState.TRACKING
     assert results[-1].box.iou(back) > 0.8
 
@@ -124,7 +123,7 @@ def test_a_twin_that_was_in_view_is_turned_down(twin_at, twin_speed):
 def test_a_reused_frame_buffer_does_not_block_recovery():
     buffer, tracker, back = picture(START), Tracker(), moved(START, 130, 90)
     tracker.init(buffer, START)
-    for boxes in [[START]] * 5 + [[]] * 5 + [[back]] * 15:
+    for boxes in [[START]] * 5 + [[]] * 20 + [[back]] * 15:
         buffer[:] = picture(*boxes)
         result = tracker.update(buffer)
     assert result.state is TrackState.TRACKING
@@ -132,11 +131,9 @@ def test_a_reused_frame_buffer_does_not_block_recovery():
 
 
 def test_the_search_reaches_every_corner_nearest_first():
-    last = Region(300, 200, 20, 20)
-    centres = list(itertools.islice(tiles(last, lambda _: (120, 120), (1920, 1080)), 240))
-    swept = [(tile.x, tile.y) for tile in centres if (tile.x, tile.y) != (300, 200)][:144]
-    assert len(set(swept)) == 16 * 9
-    assert math.dist(swept[0], (300, 200)) < 85
+    swept = list(sweep(300 + 200j, (120, 120), 1920, 1080))
+    assert len(set(swept)) == len(swept) == 16 * 9
+    assert abs(swept[0] - (300 + 200j)) < 85
 
 
 def test_follows_through_a_change_of_light():

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from patchcsk_ros.pipeline.geometry.lens import Vector, fisheye_ray, pinhole_ray
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.region import Region
 
 _LENSES = {
     "plumb_bob": pinhole_ray,
@@ -62,9 +62,9 @@ class Camera:
         right = x * self._binning[0] + self._offset[0] - 0.5 - self._cx - self._skew * down
         return self._lens(complex(right / self._fx, down), self._coefficients)
 
-    def depth_from_width(self, box: Box, metres: float) -> float:
-        """The z of a target that is `metres` wide and parallel to the image plane."""
-        left, right = (self.ray(x, box.centre[1]) for x in (box.x, box.x + box.width))
+    def depth_from_width(self, region: Region, metres: float) -> float:
+        """The z of a target that is `metres` wide along its own axis, and faces the camera."""
+        left, right = (self.ray(*region.shifted(half, 0)[:2]) for half in (-0.5, 0.5))
         if min(left.z, right.z) <= 0:
             raise ValueError("the target is not in front of the camera")
-        return metres / (right.x / right.z - left.x / left.z)
+        return metres / math.dist(*((ray.x / ray.z, ray.y / ray.z) for ray in (left, right)))

@@ -14,6 +14,7 @@ from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.region import Region
 
 _DEPTHS_KEPT = 8
 _SIGHTINGS_KEPT = 30
@@ -29,7 +30,7 @@ class _Sighting(NamedTuple):
     header: Any
     stamp_ns: int
     previous_stamp_ns: int
-    box: Box
+    region: Region
     ray: Vector
     camera: Camera
 
@@ -71,15 +72,15 @@ class Locator:
         self._target, self._frame_size = answer.id, (answer.image.width, answer.image.height)
         if not answer.sighting or self._info is None:
             return None
-        box = answer.sighting.box
+        region = answer.sighting.region
         try:
             camera = Camera(self._info, settings.rectified)
             camera.check_size(*self._frame_size)
-            ray = camera.ray(*box.centre)
+            ray = camera.ray(region.x, region.y)
         except (ValueError, ArithmeticError) as error:
             self._log.throttled("bearing", f"no bearing or pose: {error}")
             return None
-        self._waiting.append(_Sighting(header, answer.stamp_ns, previous_ns, box, ray, camera))
+        self._waiting.append(_Sighting(header, answer.stamp_ns, previous_ns, region, ray, camera))
         return ray
 
     def positions(self, settings: Settings) -> list[Position]:
@@ -122,12 +123,12 @@ class Locator:
             raise ValueError("the target is not in front of the camera")
         if self._depths:
             try:
-                return self._measured_z(sighting.box, depth)
+                return self._measured_z(sighting.region.box(), depth)
             except ValueError as error:
                 if not width:
                     raise
                 self._log.throttled("width", f"range comes from target_width: {error}")
-        return sighting.camera.depth_from_width(sighting.box, width) if width else None
+        return sighting.camera.depth_from_width(sighting.region, width) if width else None
 
     def _measured_z(self, box: Box, depth: DepthImage | None) -> float:
         if depth is None:

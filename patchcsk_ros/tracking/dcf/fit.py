@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Indices
+from patchcsk_ros.tracking.arrays import Floats
 
-OUTLIER_SHIFT = 0.033
-SIZE_STIFFNESS = 0.012
-ASPECT_STIFFNESS = 0.15
+_SHIFT_STIFFNESS = 1e-4
 
 Pair = tuple[float, float]
 
@@ -33,34 +34,47 @@ def smoothed(growth: Pair, rho: float) -> Pair:
     return 1 + rho * (growth[0] - 1), 1 + rho * (growth[1] - 1)
 
 
-class RobustFit:
-    """Eq. 6 to 9 for both axes at once, weighted by confidence and with outliers damped.
+@dataclass(frozen=True)
+class FitParameters:
+    """The stiffer an unknown, the more patches must agree before it follows them."""
 
-    The unknowns are the shift in x and y, the growth that both axes share, and their difference.
-    The difference is stiff: it follows only where the patches agree on it.
+    outlier_shift: float = 0.033
+    size_stiffness: float = 0.012
+    aspect_stiffness: float = 0.15
+    roll_stiffness: float = 0.05
+
+
+class Fit(NamedTuple):
+    shift: Pair
+    growth: Pair
+    roll: float
+
+
+def robust_fit(
+    offsets: Floats, shifts: Floats, weights: Floats, aspect: float, parameters: FitParameters
+) -> Fit:
+    """Eq. 6 to 9 for both axes at once, and a roll, with outliers among the patches damped.
+
+    The unknowns are the shift in x and y, the growth that both axes share, their difference, and
+    the roll. `aspect` is the target's width over its height.
     """
-
-    def __init__(self, offsets: Floats) -> None:
-        (x, y), ones = offsets.T, np.ones(len(offsets))
-        along_x = np.column_stack([ones, 0 * ones, x, x])
-        along_y = np.column_stack([0 * ones, ones, y, -y])
-        self._design = np.stack([along_x, along_y], axis=1)
-        self._stiffness = np.diag([1e-4, 1e-4, SIZE_STIFFNESS, ASPECT_STIFFNESS])
-        self._has_extent = bool(x.any()), bool(y.any())
-
-    def __call__(self, shifts: Floats, confidences: Floats, trusted: Indices) -> tuple[Pair, Pair]:
-        """The target's shift and its growth, from the `trusted` patches."""
-        design = self._design[trusted].reshape(-1, 4)
-        misses = measured = shifts[trusted].astype(np.float64).ravel()
-        confidences = confidences[trusted]
-        # The whole-target stage has placed the grid, so at first a large shift is itself suspect.
-        for tolerance in (2 * OUTLIER_SHIFT, OUTLIER_SHIFT):
-            squares = misses * misses
-            roots = confidences / (1 + (squares[::2] + squares[1::2]) / tolerance**2)
-            weighted = design.T * (roots * roots).repeat(2)
-            normal, target = weighted @ design + self._stiffness, (weighted @ measured)[:, None]
-            solution = cv2.solve(normal, target)[1].ravel()  # less overhead than NumPy's
-            misses = measured - design @ solution
-        x, y, shared, difference = solution.tolist()
-        wider, taller = shared + difference, shared - difference
-        return (x, y), (1 + wider * self._has_extent[0], 1 + taller * self._has_extent[1])
+    rows = [((1, 0, x, x, -y / aspect), (0, 1, y, -y, x * aspect)) for x, y in offsets.tolist()]
+    design = np.array(rows).reshape(-1, 5)
+    stiffness = np.zeros((5, 5))
+    stiffness.flat[::6] = (
+        *(_SHIFT_STIFFNESS, _SHIFT_STIFFNESS),
+        *(parameters.size_stiffness, parameters.aspect_stiffness, parameters.roll_stiffness),
+    )
+    misses = measured = shifts.astype(np.float64).ravel()
+    # The localizer has placed the grid, so at first a large shift is itself suspect.
+    for tolerance in (2 * parameters.outlier_shift, parameters.outlier_shift):
+        squares = misses * misses
+        roots = weights / (1 + (squares[::2] + squares[1::2]) / tolerance**2)
+        weighted = design.T * (roots * roots).repeat(2)
+        normal, target = weighted @ design + stiffness, (weighted @ measured)[:, None]
+        solution = cv2.solve(normal, target)[1].ravel()  # less overhead than NumPy's
+        misses = measured - design @ solution
+    x, y, shared, difference, roll = solution.tolist()
+    has_width, has_height = offsets.any(axis=0).tolist()
+    growth = 1 + (shared + difference) * has_width, 1 + (shared - difference) * has_height
+    return Fit((x, y), growth, roll)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,8 @@ _CONTRAST = 0.25
 _NOISE_LEVELS = 5.0
 
 
-class PatchStyle(NamedTuple):
+@dataclass(frozen=True)
+class PatchParameters:
     """How patches learn: untrusted ones at a share of the rate, and none within `tolerance`."""
 
     rate: float
@@ -53,9 +56,9 @@ def grid_offsets(columns: int, rows: int) -> Floats:
 
 class PatchGrid:
     def __init__(
-        self, frame: Frame, region: Region, columns: int, rows: int, style: PatchStyle
+        self, frame: Frame, region: Region, columns: int, rows: int, parameters: PatchParameters
     ) -> None:
-        self.columns, self.rows, self._style = columns, rows, style
+        self.columns, self.rows, self._parameters = columns, rows, parameters
         self.offsets = grid_offsets(columns, rows)
         width, height = (max(round(TARGET_PIXELS / n), _MIN_PATCH_PIXELS) for n in (columns, rows))
         self._patch = width, height
@@ -66,7 +69,14 @@ class PatchGrid:
         label = self._grid.gaussian(_LABEL_SIGMA * (width * height) ** 0.5)
         self._label_support = np.flatnonzero(label > _LABEL_FLOOR)
         self._label_roots = np.sqrt(label / label.sum())[self._label_support]
-        self._filters = CskFilters(self._grid, self._windows(frame, region), label, style.tolerance)
+        self._filters = CskFilters(
+            self._grid, self._windows(frame, region), label, parameters.tolerance
+        )
+
+    def copy(self) -> PatchGrid:
+        twin = copy.copy(self)
+        twin._filters = copy.copy(self._filters)  # training replaces their arrays
+        return twin
 
     def match(self, frame: Frame, region: Region, trusted_count: int) -> Matches:
         windows = self._windows(frame, region)
@@ -88,9 +98,9 @@ class PatchGrid:
 
     def train(self, frame: Frame, region: Region, trusted: Indices, frames: int = 1) -> None:
         """Learns the patches at `region`, as much as `frames` frames would."""
-        rates = np.full(len(self.offsets), frames * self._style.rate * self._style.untrusted_share)
-        rates[trusted] = frames * self._style.rate
-        self._filters.train(self._windows(frame, region), rates)
+        rates = np.full(len(self.offsets), self._parameters.rate * self._parameters.untrusted_share)
+        rates[trusted] = self._parameters.rate
+        self._filters.train(self._windows(frame, region), frames * rates)
 
     def _windows(self, frame: Frame, region: Region) -> Floats:
         """Step 1: a window of twice its size around each patch, (n, size), from one sample."""

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from patchcsk_ros.tracking.arrays import Floats, Indices, Pixels
 
@@ -33,6 +37,17 @@ class ColourModel:
         likelihood: Floats = self._likelihood.take(bins)
         return likelihood
 
+    def rarity(self, bins: Indices) -> Floats:
+        """As `likelihood`, but against the colours of this whole map."""
+        shares = np.bincount(bins.ravel(), minlength=_BINS).astype(np.float32) / bins.size
+        rarity: Floats = np.square(self._target / (self._target + 3 * shares + _UNSEEN)).take(bins)
+        return rarity
+
+    def contrast(self, bins: Indices, target: Area) -> float:
+        """How much more the area's colours are the target's than those of the whole map."""
+        likelihood = self.likelihood(bins)
+        return float(cv2.mean(_inside(likelihood, target, _CORE))[0] - cv2.mean(likelihood)[0])
+
     def match(self, bins: Indices, target: Area) -> float:
         """The Bhattacharyya coefficient of the area's colours and the target's."""
         core = _inside(bins, target, _CORE).ravel()
@@ -45,12 +60,17 @@ class ColourModel:
             np.bincount(_inside(bins, target, *growth).ravel(), minlength=_BINS).astype(np.float32)
             for growth in ((_CORE, 0), (1, 0), (1, (target[2] + target[3]) / 2))
         )
-        for model, counts in ((self._target, core), (self._background, wide - box)):
-            model += np.float32(rate) * (counts / max(counts.sum(), 1) - model)
-        self._likelihood = self._target / (self._target + self._background + np.float32(_UNSEEN))
+        # New arrays, so that a shallow copy keeps what it knew.
+        self._target, self._background = (
+            model * np.float32(1 - rate) + counts * np.float32(rate / max(counts.sum(), 1))
+            for model, counts in ((self._target, core), (self._background, wide - box))
+        )
+        # Squared, so that a colour which the background shares counts for little.
+        total = self._target + self._background + np.float32(_UNSEEN)
+        self._likelihood = np.square(self._target / total)
 
 
-def _inside(bins: Indices, area: Area, factor: float, margin: float = 0) -> Indices:
+def _inside(bins: NDArray[Any], area: Area, factor: float, margin: float = 0) -> NDArray[Any]:
     def span(centre: float, side: float) -> slice:
         half = (side * factor + margin) / 2
         start = min(max(round(centre - half), 0), len(bins) - 1)

@@ -1,92 +1,133 @@
-"""Telling the target from things that look like it, by where they were while it was in sight."""
+"""Telling the target from things that look like it, by where they were and it could not be."""
 
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Pixels
-from patchcsk_ros.tracking.dcf.sampling import sample_grey
+from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.appearance import Measurement
+from patchcsk_ros.tracking.robust.thumbnails import Trace, thumbnail, trace
 
-SAME_PLACE = 0.6
-_THUMBNAIL = 14
-_SAME_THING = 0.85
-_STILL_THERE = 0.55
-_MARGIN = 0.1
-_TRACE_SIDES = 4.0
-_FOLLOW_SIDES = 2.0
+_SAME_PLACE = 0.6
+_OWN_SIDES, _FOLLOW_SIDES, _TRACE_SIDES, _NEIGHBOURHOOD_SIDES = 1.5, 2.5, 3.5, 11.0
 _MAX_KNOWN = 4
 _PROBE_PIXELS = 8
 
 
-class Distractors:
-    """Something that was in view elsewhere, at the same time as the target, is not the target."""
+@dataclass(frozen=True)
+class DistractorParameters:
+    """Correlations of thumbnails."""
 
-    def __init__(self, frame: Frame, target: Region) -> None:
+    same_thing: float = 0.88
+    still_there: float = 0.6
+    margin: float = 0.08
+    # The box has slid onto something else if that fits this well, and this much more exactly.
+    slid_onto: float = 0.75
+    slid_misfit: float = 0.35
+    slide_objection: float = 3.0  # log odds
+
+
+class Witness:
+    """A past frame, on which the target was within `reach` sides of `region`.
+
+    `camera` is how far the background had moved by then, in pixels.
+    """
+
+    def __init__(
+        self, frame: Frame, region: Region, time: float, camera: complex, reach: float = 0.0
+    ) -> None:
+        self.frame, self.region, self.time = frame, region, time
+        self.camera, self.reach = camera, reach
+        box = region.box().grown(2)
+        self._probed = box.sparse_slices(frame.width, frame.height, _PROBE_PIXELS)
+        self._probe = frame.window(*self._probed).copy()
+
+    @property
+    def is_intact(self) -> bool:
+        """False once the caller has reused the frame's buffer for a later one."""
+        return np.array_equal(self._probe, self.frame.window(*self._probed))
+
+    def trace(self, seen: Measurement, camera: complex) -> Trace:
+        """Looks for what has been `seen` around the same spot of the background."""
+        then = seen.region.at(seen.region.centre - (camera - self.camera))
+        if not self.is_intact:
+            return Trace(0.0, 0.0, then)
+        found = trace(seen.picture, thumbnail(self.frame, then, _TRACE_SIDES), then, self.region)
+        if found.own == -1:  # the target's place is outside that area
+            found = found._replace(own=_best_near(self.frame, self.region, seen.picture))
+        return found
+
+    def gives_alibi(
+        self, frame: Frame, seen: Measurement, camera: complex, parameters: DistractorParameters
+    ) -> bool:
+        """Whether what has been `seen` in `frame` was then where the target could not be."""
+        now, then = (each.window(slice(0, 1, 1), slice(0, 1, 1)) for each in (frame, self.frame))
+        if self.reach and np.may_share_memory(
+            now, then
+        ):  # with no target in it, the probe is blind
+            return False
+        own, other, place = self.trace(seen, camera)
+        if other < max(own - parameters.margin, parameters.same_thing):
+            return False
+        if self.region.sides_to(place) < self.reach:
+            return False
+        place = place.at(place.centre + camera - self.camera)
+        # If that look-alike is still in its place, then this is something else.
+        has_left = _best_near(frame, place, seen.picture) < other - parameters.margin
+        return has_left or is_same_place(place, seen.region)
+
+    def shows_a_twin(self, parameters: DistractorParameters) -> bool:
+        if not self.is_intact:
+            return False
+        area = thumbnail(self.frame, self.region, _NEIGHBOURHOOD_SIDES)
+        found = trace(thumbnail(self.frame, self.region), area, self.region, self.region)
+        return found.other > parameters.same_thing
+
+
+class Distractors:
+    """Look-alikes that are known to be other objects. They are followed, so that they stay so."""
+
+    def __init__(self, parameters: DistractorParameters) -> None:
+        self._parameters = parameters
         self._known: deque[tuple[Region, Pixels]] = deque(maxlen=_MAX_KNOWN)
-        self.witness(frame, target)
 
     @property
     def regions(self) -> list[Region]:
         return [region for region, _ in self._known]
 
-    def witness(self, frame: Frame, target: Region) -> None:
-        """Keeps a reference to a frame in which the target was plainly seen."""
-        self._frame, self._target = frame, target
-        self._probe = self._read_probe().copy()
-        self._known.clear()
+    def has(self, region: Region) -> bool:
+        return any(is_same_place(known, region) for known in self.regions)
 
-    def follow(self, frame: Frame) -> None:
-        """Brings one known look-alike up to date, or forgets it if it has gone."""
-        if self._known:
-            region, thumbnail = self._known.popleft()
-            likeness, found = _best(_correlate(frame, region, _FOLLOW_SIDES, thumbnail), region)
-            if likeness > _STILL_THERE:
-                self._known.append((found, thumbnail))
+    def add(self, seen: Measurement) -> None:
+        if not self.has(seen.region):
+            self._known.append((seen.region, seen.picture))
 
-    def exposes(self, frame: Frame, candidate: Region) -> bool:
-        """Whether `candidate` traces back to something other than the target."""
-        if _is_near(candidate, self._target):
-            return False
-        if any(_is_near(candidate, region) for region in self.regions):
-            return True
-        if not np.array_equal(self._probe, self._read_probe()):
-            return False  # the caller has reused the witness's buffer for a later frame
-        thumbnail = sample_grey(frame, candidate, _THUMBNAIL, _THUMBNAIL)
-        as_target = float(_correlate(self._frame, self._target, 1.5, thumbnail).max())
-        around = _correlate(self._frame, candidate, _TRACE_SIDES, thumbnail)
-        target_at = np.multiply(candidate.offset_to(self._target), _THUMBNAIL) + len(around) // 2
-        cv2.circle(around, target_at.astype(int).tolist(), _THUMBNAIL // 2, -1, cv2.FILLED)
-        as_other, other = _best(around, candidate)
-        if as_other < max(as_target - _MARGIN, _SAME_THING):
-            return False
-        has_stayed = _correlate(frame, other, 1.5, thumbnail).max() > as_other - _MARGIN
-        if has_stayed and not _is_near(candidate, other):
-            return False  # the look-alike is accounted for, so this is something else
-        self._known.append((candidate, thumbnail))
-        return True
-
-    def _read_probe(self) -> Pixels:
-        frame, box = self._frame, self._target.box()
-        return frame.window(*box.sparse_slices(frame.width, frame.height, _PROBE_PIXELS))
+    def follow(self, frame: Frame, camera_step: complex) -> None:
+        """Brings each up to date, and forgets those that have gone."""
+        for _ in range(len(self._known)):
+            region, picture = self._known.popleft()
+            region = region.at(region.centre + camera_step)
+            found = trace(picture, thumbnail(frame, region, _FOLLOW_SIDES), region)
+            if found.other > self._parameters.still_there:
+                self._known.append((found.other_region, picture))
+            elif 0 < region.share_in(frame.width, frame.height) < 1:  # too little of it shows
+                self._known.append((region, picture))
 
 
-def _is_near(a: Region, b: Region) -> bool:
-    return max(map(abs, b.offset_to(a))) < SAME_PLACE
+def slide_objection(found: Trace, parameters: DistractorParameters) -> float:
+    """Log odds against a box whose content traces back to beside the target, and not to it."""
+    is_more_exact = 1.02 - found.other < parameters.slid_misfit * (1.02 - found.own)
+    return parameters.slide_objection * (found.other > parameters.slid_onto and is_more_exact)
 
 
-def _correlate(frame: Frame, around: Region, sides: float, thumbnail: Pixels) -> Floats:
-    size = round(sides * _THUMBNAIL)
-    area = sample_grey(frame, around.scaled(sides, sides), size, size)
-    correlation: Floats = cv2.matchTemplate(area, thumbnail, cv2.TM_CCOEFF_NORMED)
-    return correlation
+def is_same_place(a: Region, b: Region) -> bool:
+    return max(map(abs, a.offset_to(b))) < _SAME_PLACE
 
 
-def _best(correlation: Floats, around: Region) -> tuple[float, Region]:
-    _, value, _, (column, row) = cv2.minMaxLoc(correlation)
-    middle = (len(correlation) - 1) / 2
-    return value, around.shifted((column - middle) / _THUMBNAIL, (row - middle) / _THUMBNAIL)
+def _best_near(frame: Frame, region: Region, picture: Pixels) -> float:
+    return trace(picture, thumbnail(frame, region, _OWN_SIDES), region).other

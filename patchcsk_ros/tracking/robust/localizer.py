@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats, Indices, Spectra
-from patchcsk_ros.tracking.dcf import features
-from patchcsk_ros.tracking.dcf.bacf import BacfFilter
+from patchcsk_ros.tracking.dcf.features import CELL_PIXELS, FeatureParameters, describe
 from patchcsk_ros.tracking.dcf.fourier import FourierGrid, fourier_grid
-from patchcsk_ros.tracking.dcf.sampling import sample_grey_and_colour
+from patchcsk_ros.tracking.dcf.memory_filter import FilterParameters, MemoryFilter
+from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.colours import Area, ColourModel, colour_bins
 
-TARGET_CELLS = 8.0
-WINDOW_CELLS = 28
-TILE_CELLS = 48
-COLOUR_WEIGHT = 0.42
-NEARNESS_SIDES = 1.3
-FILTER_RATE = 0.025
-COLOUR_RATE = 0.04
 _MAX_ASPECT = 4.0
+_BINS_PER_CELL = 2
+_RIVAL_SIDES = 0.55
+_INSISTING_STEPS = 10
+
+
+@dataclass(frozen=True)
+class LocalizerParameters:
+    target_cells: float = 8.0
+    window_cells: int = 28
+    tile_cells: int = 40
+    averaged: int = 2  # see `sample_grey`
+    colour_weight: float = 0.6
+    colour_width: float = 1.25  # in sides of the target
+    least_peak: float = 0.1
+    colour_rate: float = 0.04
+    nearness_sides: float = 1.3
+    features: FeatureParameters = field(default_factory=FeatureParameters)
+    filter: FilterParameters = field(default_factory=FilterParameters)
 
 
 class View(NamedTuple):
@@ -36,87 +49,124 @@ class View(NamedTuple):
     spectra: Spectra
     bins: Indices
 
+    def cells_to(self, region: Region) -> tuple[float, float]:
+        x, y = self.window.offset_to(region)
+        return x * self.grid.columns, y * self.grid.rows
+
+    def centred_on(self, region: Region) -> Spectra:
+        return self.spectra * self.grid.recentring(np.array(self.cells_to(region)))
+
 
 class Candidate(NamedTuple):
-    """The best place in a view. `sharpness` is the response's `peak` over its RMS."""
+    """The best place in a view, its `cell` in a response, and the filter's peak there."""
 
     region: Region
-    peak: float
-    sharpness: float
-    colour_match: float
     view: View
+    cell: int
+    peak: float
+    merit: float
 
 
 class Localizer:
-    def __init__(self, frame: Frame, region: Region) -> None:
+    def __init__(self, frame: Frame, region: Region, parameters: LocalizerParameters) -> None:
+        self._parameters = parameters
         stretch = math.sqrt(min(max(region.width / region.height, 1 / _MAX_ASPECT), _MAX_ASPECT))
-        self._cells = TARGET_CELLS * stretch, TARGET_CELLS / stretch
-        # An even size centres the box filter on cell corners, where the response's shifts lie.
-        self._even_cells = tuple(2 * round(side / 2) for side in self._cells)
-        view = self._view(frame, region, WINDOW_CELLS)
-        self._nearness = view.grid.gaussian(NEARNESS_SIDES * TARGET_CELLS)
-        self._filter = BacfFilter(view.grid, view.spectra, self._cells)
-        self._colours = ColourModel(view.bins, self._area(view, 0, 0))
-        self._frames_learned = 1
+        self._cells = parameters.target_cells * stretch, parameters.target_cells / stretch
+        self._bumps = [_bump(side * parameters.colour_width) for side in self._cells]
+        view = self.view(frame, region)
+        grid = view.grid
+        self._nearness = grid.gaussian(parameters.nearness_sides * parameters.target_cells)
+        is_apart = (np.abs(grid.shifts) > np.multiply(self._cells, _RIVAL_SIDES)).any(axis=1)
+        self._apart, self._beside = (
+            np.flatnonzero(is_apart),
+            np.array([0, 1, -1, grid.rows, -grid.rows]),
+        )
+        self._filter = MemoryFilter(grid, view.spectra, self._cells, parameters.filter)
+        self.colours = ColourModel(view.bins, self.area(view, region))
+
+    def copy(self) -> Localizer:
+        twin = copy.copy(self)
+        twin._filter, twin.colours = self._filter.copy(), copy.copy(self.colours)
+        return twin
 
     def find(self, frame: Frame, expected: Region, avoid: Sequence[Region] = ()) -> Candidate:
         """Looks around `expected`, and prefers what is near it."""
-        return self._best(
-            self._view(frame, expected, WINDOW_CELLS), expected, self._nearness, avoid
-        )
+        return self._best(self.view(frame, expected), expected, self._nearness, avoid)
 
     def scan(self, frame: Frame, centre: Region, avoid: Sequence[Region]) -> Candidate:
-        """Looks over a whole tile, for a target of the size of `centre`."""
-        return self._best(self._view(frame, centre, TILE_CELLS), centre, np.float32(1), avoid)
+        """Looks over a whole tile, for a target of the size and roll of `centre`."""
+        view = self.view(frame, centre, self._parameters.tile_cells)
+        return self._best(view, centre, None, avoid)
 
     def tile_reach(self, region: Region) -> tuple[float, float]:
         """The width and height, in pixels, within which `scan` sees a target whole."""
-        width, height = self._cells
-        return region.width * (TILE_CELLS / width - 1), region.height * (TILE_CELLS / height - 1)
+        cells, (width, height) = self._parameters.tile_cells, self._cells
+        return region.scaled(cells / width - 1, cells / height - 1).box()[2:]
 
-    def learn(self, view: View, region: Region, frames: int) -> None:
+    def peaks(self, candidate: Candidate) -> tuple[float, float]:
+        """This filter's response at a candidate from `find`, and its highest one elsewhere."""
+        response = self._filter.respond(candidate.view.spectra, candidate.view.grid)
+        here = response.take(candidate.cell + self._beside, mode="wrap").max()
+        elsewhere = response.take(candidate.cell + self._apart, mode="wrap").max()
+        return max(float(here), 0.0), max(float(elsewhere), 0.0)
+
+    def colour_contrast(self, view: View, region: Region) -> float:
+        return self.colours.contrast(view.bins, self.area(view, region))
+
+    def colour_match(self, view: View, region: Region) -> float:
+        return self.colours.match(view.bins, self.area(view, region))
+
+    def learn(self, view: View, region: Region, seconds: float, frames: int) -> None:
         """Learns the target at `region` in a view from `find`, as much as `frames` frames would."""
-        x, y = (WINDOW_CELLS * sides for sides in view.window.offset_to(region))
-        self._frames_learned += frames
-        # A young model is the plain mean of its views, so that the first does not outweigh them.
-        rate = frames * max(FILTER_RATE, 1 / self._frames_learned)
-        self._filter.absorb(view.spectra * view.grid.recentring(np.array([x, y])), rate)
-        self._colours.learn(view.bins, self._area(view, x, y), frames * COLOUR_RATE)
-
-    def solve(self) -> None:
-        """Brings the filter up to date with what has been learned."""
-        self._filter.solve()
-
-    def _view(self, frame: Frame, region: Region, cells: int) -> View:
-        window, grid = (
-            region.scaled(cells / self._cells[0], cells / self._cells[1]),
-            fourier_grid(cells, cells),
+        self._filter.add(view.centred_on(region), seconds, frames)
+        self._filter.descend()
+        self.colours.learn(
+            view.bins, self.area(view, region), frames * self._parameters.colour_rate
         )
-        grey, colour = sample_grey_and_colour(frame, window, cells * features.CELL_PIXELS)
-        spectra = grid.forward(features.describe(grey, colour))
+
+    def insist(self, view: View, region: Region, share: float) -> None:
+        """Gives this view a `share` of the whole memory."""
+        self._filter.add(view.centred_on(region), math.inf, share=share)
+        self._filter.descend(_INSISTING_STEPS)
+        self.colours.learn(view.bins, self.area(view, region), share)
+
+    def view(self, frame: Frame, region: Region, cells: int = 0) -> View:
+        parameters = self._parameters
+        cells = cells or parameters.window_cells
+        window = region.scaled(cells / self._cells[0], cells / self._cells[1])
+        side, grid = cells * CELL_PIXELS, fourier_grid(cells, cells)
+        pixels = sample_bgr(frame, window, side, side, parameters.averaged)
+        spectra = grid.forward(describe(pixels, parameters.features))
         spectra[:, 0] = 0  # each channel's mean
-        return View(window, grid, spectra, colour_bins(colour))
+        bins = colour_bins(cv2.resize(pixels, (cells * _BINS_PER_CELL,) * 2))
+        return View(window, grid, spectra, bins)
+
+    def area(self, view: View, region: Region) -> Area:
+        """The target, in the pixels of `view.bins`."""
+        (x, y), middle, zoom = view.cells_to(region), len(view.bins) / 2, _BINS_PER_CELL
+        return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
 
     def _best(
-        self, view: View, size: Region, prior: Floats | np.float32, avoid: Sequence[Region]
+        self, view: View, size: Region, prior: Floats | None, avoid: Sequence[Region]
     ) -> Candidate:
         grid, cells = view.grid, view.grid.rows
         response = self._filter.respond(view.spectra, grid)
-        likelihood = cv2.resize(self._colours.likelihood(view.bins), (cells, cells))
-        colour_share = cv2.blur(likelihood, self._even_cells).take(grid.from_middle)
-        merit = (response + np.float32(COLOUR_WEIGHT) * colour_share) * prior
+        likelihood = cv2.resize(self.colours.likelihood(view.bins), (cells, cells))
+        colour_share = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(grid.from_middle)
+        merit = response + np.float32(self._parameters.colour_weight) * colour_share
+        # Over a whole tile, some patch of background is likely to have the colours alone.
+        preferred = merit * (response > self._parameters.least_peak if prior is None else prior)
         for region in avoid:
-            apart = np.abs(grid.shifts - np.multiply(view.window.offset_to(region), cells))
-            merit[(apart < np.divide(self._cells, 2)).all(axis=1)] = -1
-        index = int(merit.argmax())
-        x, y = grid.refine(response, index)
-        found = view.window.shifted(x / cells, y / cells)
-        peak = max(float(response[index]), 0.0)
-        sharpness = peak / math.sqrt(float(response @ response) / grid.size + 1e-8)
-        colour_match = self._colours.match(view.bins, self._area(view, x, y))
-        return Candidate(size.at(found.x, found.y), peak, sharpness, colour_match, view)
+            apart = np.abs(grid.shifts - view.cells_to(region))
+            preferred[(apart < np.divide(self._cells, 2)).all(axis=1)] = -1
+        index = int(preferred.argmax())
+        x, y = grid.refine(merit, index)
+        found = size.at(view.window.shifted(x / cells, y / cells).centre)
+        return Candidate(found, view, index, float(response[index]), float(merit[index]))
 
-    def _area(self, view: View, x: float, y: float) -> Area:
-        """The target, at a shift in cells, in the pixels of `view.bins`."""
-        middle, zoom = len(view.bins) / 2, len(view.bins) / view.grid.rows
-        return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
+
+def _bump(cells: float) -> Floats:
+    """A Hann kernel. Its even size centres it on cell corners, where a response's shifts lie."""
+    weights = np.hanning(2 * max(int(cells / 2), 1) + 2)[1:-1]
+    kernel: Floats = (weights / weights.sum()).astype(np.float32)
+    return kernel

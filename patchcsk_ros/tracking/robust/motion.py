@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import cv2
-import numpy as np
-
-from patchcsk_ros.tracking.dcf.fourier import fourier_grid
-from patchcsk_ros.tracking.dcf.sampling import sample_grey
-from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 
 _SMOOTHING = 0.5
 _MEMORY = 0.9
 _MAX_STEPS_AHEAD = 8
-_SURROUNDINGS = 20.0
-_SAMPLE_PIXELS = 64
-_TAPER = np.sqrt(fourier_grid(_SAMPLE_PIXELS, _SAMPLE_PIXELS).hann()).reshape(_SAMPLE_PIXELS, -1)
+_STEADY_SECONDS = 0.2
 
 
-class MotionModel:
+class _Velocity:
     """Constant velocity, trusted only as far as it has lately come true.
 
     On a shaking camera the last step says little about the next, and prediction would do harm.
@@ -29,16 +21,15 @@ class MotionModel:
         self._step_seconds = 0.0
         self._agreement = self._activity = 0.0
 
-    def predict(self, region: Region, seconds: float) -> Region:
+    def ahead(self, seconds: float) -> complex:
         if self._agreement <= 0:
-            return region
+            return 0j
         horizon = min(seconds, _MAX_STEPS_AHEAD * self._step_seconds)
-        ahead = self._velocity * horizon * self._agreement / self._activity
-        return region.at(region.x + ahead.real, region.y + ahead.imag)
+        return self._velocity * horizon * self._agreement / self._activity
 
-    def observe(self, before: Region, after: Region, seconds: float) -> None:
+    def observe(self, moved: complex, seconds: float) -> None:
         # In distances, so that two frames with almost one stamp cannot outweigh the rest.
-        moved, expected = complex(after.x - before.x, after.y - before.y), self._velocity * seconds
+        expected = self._velocity * seconds
         self._agreement = _MEMORY * self._agreement + (moved * expected.conjugate()).real
         self._activity = _MEMORY * self._activity + max(abs(moved), abs(expected)) ** 2
         usual = self._step_seconds or seconds
@@ -46,20 +37,43 @@ class MotionModel:
         self._velocity += _SMOOTHING * (moved - expected) / self._step_seconds
 
 
-def camera_shift(before: Frame, after: Frame, region: Region) -> Region:
-    """`region`, moved as its wider surroundings have moved between two frames."""
-    side = _SURROUNDINGS * (region.width * region.height) ** 0.5
-    left, top, right, bottom = (
-        Region(region.x, region.y, side, side).box().pixel_bounds(after.width, after.height)
-    )
-    window = Region((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
-    samples = [
-        sample_grey(frame, window, _SAMPLE_PIXELS, _SAMPLE_PIXELS) for frame in (before, after)
-    ]
-    (x, y), _ = cv2.phaseCorrelate(*((s - np.float32(cv2.mean(s)[0])) * _TAPER for s in samples))
-    # Flat frames give a shift of half the sample, or none that is finite.
-    if not max(abs(x), abs(y)) < 0.45 * _SAMPLE_PIXELS:
-        return region
-    return region.at(
-        region.x + x * window.width / _SAMPLE_PIXELS, region.y + y * window.height / _SAMPLE_PIXELS
-    )
+class MotionModel:
+    """The target moves steadily either through the picture or over the background.
+
+    `velocity` is over the background, in pixels a second.
+    """
+
+    velocity: complex
+    _watched: float
+    _lead: float  # how much better the picture has lately predicted, in sides
+
+    def __init__(self) -> None:
+        self._forget()
+
+    def predict(self, last: Region, seconds: float, camera: complex) -> tuple[Region, Region]:
+        """Both places, the likelier first."""
+        fixed, carried = self._places(last, seconds, camera)
+        return (fixed, carried) if self._lead >= 0 else (carried, fixed)
+
+    def observe(self, last: Region, now: Region, seconds: float, camera: complex) -> None:
+        fixed, carried = (min(now.sides_to(p), 1) for p in self._places(last, seconds, camera))
+        self._lead = _MEMORY * self._lead + carried - fixed
+        moved = now.centre - last.centre
+        self._in_picture.observe(moved, seconds)
+        self._over_background.observe(moved - camera, seconds)
+        self._watched = min(self._watched + seconds, _STEADY_SECONDS)
+        self.velocity += (moved - camera - self.velocity * seconds) / max(self._watched, seconds)
+
+    def resume(self, last: Region, found: Region, seconds: float, camera: complex) -> None:
+        """After a gap. A target that turns up off its course may not have travelled there."""
+        if found.sides_to(last.at(last.centre + camera + self.velocity * seconds)) > 1:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._in_picture, self._over_background = _Velocity(), _Velocity()
+        self._lead = 0.0
+        self.velocity, self._watched = 0j, 0.0
+
+    def _places(self, last: Region, seconds: float, camera: complex) -> tuple[Region, Region]:
+        fixed = last.centre + self._in_picture.ahead(seconds)
+        return last.at(fixed), last.at(last.centre + camera + self._over_background.ahead(seconds))

@@ -1,0 +1,153 @@
+"""One exact picture of the target, kept for as long as it still fits.
+
+Models that learn on every frame cannot notice what happens slowly. Against a fixed picture, both a
+drift of size or roll and a creeping cover add up until they are plain.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.dcf.fit import Fit
+from patchcsk_ros.tracking.dcf.sampling import sample_bgr
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.region import Region
+
+_PIXELS = 24
+_ALONG = (np.arange(_PIXELS, dtype=np.float32) + 0.5) / _PIXELS - 0.5
+_X, _Y = (np.repeat(each.ravel(), 3) for each in np.meshgrid(_ALONG, _ALONG))
+# The rim may be background.
+_WEIGHTS = np.clip(8 * (0.46 - np.hypot(_X, _Y)), 0, 1)
+_WEIGHTS /= _WEIGHTS.sum()
+_INSIDE = np.hypot(*np.meshgrid(_ALONG, _ALONG)) < 0.48
+_LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
+_COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 8, 4
+_NOISE_LEVELS = 3.0
+_DAMPING = 0.1
+_LARGEST_STEP = 0.07
+
+
+@dataclass(frozen=True)
+class KeyframeParameters:
+    exact_correlation: float = 0.98
+    rigid_seconds: float = 0.3  # of an exact fit, before a cover is believed
+    covered_seconds: float = 2.0  # for which it is believed without being seen
+    anchor_correlation: float = 0.93
+    least_correlation: float = 0.6
+    objection: float = 10.0  # log odds for each unit of correlation below that
+    objection_after_seconds: float = 0.15  # of an exact fit
+    objection_seconds: float = 1.0  # over which it fades, unless there is a cover
+    hidden_seconds: float = 8.0  # for which a cover keeps it up
+    uncovered_correlation: float = 0.85
+    anchor_gain: float = 0.8
+    outdated_correlation: float = 0.75
+    outdated_seconds: float = 0.5
+    # Mean differences from the picture, as shares of its own spread.
+    covered_difference: float = 0.5
+    clear_difference: float = 0.15
+
+
+class Keyframe:
+    _normalised: Floats
+    _weighted: Floats
+    _solver: Floats
+    _outdated_for: float
+    _exact_for: float
+
+    def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
+        self._parameters = parameters
+        self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
+        self._take(_sample(frame, region), region)
+
+    def objection(self, frame: Frame, region: Region, time: float) -> float:
+        """Log odds against `region`: what has just been exactly itself must still look so."""
+        parameters = self._parameters
+        is_hidden = self.is_covered and time - self._covered_at < parameters.hidden_seconds
+        weight = 1.0 if is_hidden else 1 - (time - self.exact_at) / parameters.objection_seconds
+        if weight <= 0 or self._exact_for < parameters.objection_after_seconds:
+            return 0.0
+        picture, least = _sample(frame, region), parameters.least_correlation
+        if is_hidden and not self._shows_a_cover(picture):  # then this is not even a part of it
+            least = parameters.uncovered_correlation
+        correlation = float(_normalised(picture)[0] @ self._weighted)
+        return weight * parameters.objection * max(least - correlation, 0)
+
+    def compare(self, frame: Frame, region: Region, time: float, seconds: float) -> Fit | None:
+        """Updates `is_covered`. Where the picture fits, gives the drift that it shows."""
+        parameters, picture = self._parameters, _sample(frame, region)
+        normalised, _ = _normalised(picture)
+        correlation = float(normalised @ self._weighted)
+        if correlation >= parameters.exact_correlation:
+            self._exact_for, self.exact_at = self._exact_for + seconds, time
+        is_outdated = correlation < parameters.outdated_correlation or self.is_covered
+        self._outdated_for = self._outdated_for + seconds if is_outdated else 0.0
+        # A body that changes its shape would often look covered.
+        if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
+            self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0
+        elif correlation >= parameters.anchor_correlation:
+            self.is_covered, self.shape = False, region
+            step = parameters.anchor_gain * self._solver @ (self._normalised - normalised)
+            x, y, wider, taller, roll = step.clip(-_LARGEST_STEP, _LARGEST_STEP).tolist()
+            return Fit((x, y), (1 + wider, 1 + taller), roll)
+        elif self._outdated_for >= (
+            parameters.covered_seconds if self.is_covered else parameters.outdated_seconds
+        ):
+            self.is_covered = False
+            self._take(picture, region)
+        return None
+
+    def _shows_a_cover(self, picture: Floats) -> bool:
+        """Whether it has changed utterly along one side, and not at all along the opposite."""
+        covered = self._parameters.covered_difference * self._spread + _NOISE_LEVELS
+        clear = self._parameters.clear_difference * self._spread + _NOISE_LEVELS
+        # Once a cover is known, a last strip of the target is enough to show that it is there.
+        count = _LAST_LINES if self.is_covered else _CLEAR_LINES
+        return any(
+            sum(lines[:_COVERED_LINES]) > covered * _COVERED_LINES
+            and sum(lines[-count:]) < clear * count
+            for lines in _profiles(cv2.absdiff(picture, self._picture))
+        )
+
+    def _take(self, picture: Floats, region: Region) -> None:
+        """Prepares one Gauss-Newton step for the shift, the two growths and the roll."""
+        self._picture, self._outdated_for, self._exact_for = picture, 0.0, 0.0
+        self._normalised, self._spread = _normalised(picture)
+        self._weighted = self._normalised * _WEIGHTS
+        self.shape = region  # where it last fitted
+        dy, dx = (
+            each.ravel() * _PIXELS / self._spread for each in np.gradient(picture, axis=(0, 1))
+        )
+        aspect = region.width / region.height
+        slopes = np.array([dx, dy, dx * _X, dy * _Y, dy * _X * aspect - dx * _Y / aspect])
+        # What normalising takes out of a picture, it takes out of its slopes too.
+        by_colour = slopes.reshape(5, -1, 3)
+        slopes = (by_colour - (3 * _WEIGHTS[::3] @ by_colour)[:, None]).reshape(5, -1)
+        slopes -= np.outer(slopes @ self._weighted, self._normalised)
+        weighted = slopes * _WEIGHTS
+        self._solver = np.linalg.solve(weighted @ slopes.T + _DAMPING * np.eye(5), weighted)
+
+
+def _sample(frame: Frame, region: Region) -> Floats:
+    pixels = sample_bgr(frame, region, _PIXELS, _PIXELS, averaged=2).astype(np.float32)
+    blurred: Floats = cv2.GaussianBlur(pixels, (3, 3), 0)
+    return blurred
+
+
+def _profiles(values: Floats) -> list[list[float]]:
+    """The means of its lines within the inscribed ellipse, from each side in turn."""
+    inside = values.sum(axis=2) * _INSIDE
+    rows, columns = ((inside.sum(axis=axis)[1:-1] / _LINE_COUNTS).tolist() for axis in (1, 0))
+    return [rows, rows[::-1], columns, columns[::-1]]
+
+
+def _normalised(picture: Floats) -> tuple[Floats, float]:
+    """With each colour's weighted mean taken off and a spread of 1; and the spread that it had."""
+    pixels = picture.reshape(-1, 3)
+    centred = (pixels - 3 * _WEIGHTS[::3] @ pixels).ravel()
+    spread = math.sqrt(float((centred * centred) @ _WEIGHTS)) + 1e-3
+    return centred / spread, spread

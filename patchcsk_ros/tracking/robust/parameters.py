@@ -1,0 +1,33 @@
+"""Every tuned number of the default method, as one value: an experiment is a changed copy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from patchcsk_ros.tracking.robust.appearance import AppearanceParameters
+from patchcsk_ros.tracking.robust.camera import CameraParameters
+from patchcsk_ros.tracking.robust.coefficients import FINDING, FOLLOWING
+from patchcsk_ros.tracking.robust.confidence import ConfidenceParameters, Logistic
+from patchcsk_ros.tracking.robust.distractors import DistractorParameters
+from patchcsk_ros.tracking.robust.keyframe import KeyframeParameters
+from patchcsk_ros.tracking.robust.loose_box import LooseBoxParameters
+from patchcsk_ros.tracking.robust.memory import MemoryParameters
+from patchcsk_ros.tracking.robust.redetection import RedetectionParameters
+from patchcsk_ros.tracking.robust.scene_change import SceneChangeParameters
+from patchcsk_ros.tracking.robust.slack import SlackParameters
+
+
+@dataclass(frozen=True)
+class Parameters:
+    appearance: AppearanceParameters = field(default_factory=AppearanceParameters)
+    camera: CameraParameters = field(default_factory=CameraParameters)
+    confidence: ConfidenceParameters = field(default_factory=ConfidenceParameters)
+    keyframe: KeyframeParameters = field(default_factory=KeyframeParameters)
+    loose_box: LooseBoxParameters = field(default_factory=LooseBoxParameters)
+    slack: SlackParameters = field(default_factory=SlackParameters)
+    memory: MemoryParameters = field(default_factory=MemoryParameters)
+    distractors: DistractorParameters = field(default_factory=DistractorParameters)
+    redetection: RedetectionParameters = field(default_factory=RedetectionParameters)
+    scene_change: SceneChangeParameters = field(default_factory=SceneChangeParameters)
+    following: Logistic = FOLLOWING  # judges the box that continues the track
+    finding: Logistic = FINDING  # judges a candidate of the search
