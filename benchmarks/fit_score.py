@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
-from copies import copies, covered, read, tuning_targets
+from copies import copies, covered, crossed, read, tuning_targets
 
-from patchcsk_ros import Box, Tracker
+from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.evaluation import cover
 from patchcsk_ros.evaluation.bench import in_parallel
 from patchcsk_ros.evaluation.datasets import Still
@@ -27,7 +26,8 @@ from patchcsk_ros.tracking.robust.parameters import Parameters
 WRONG_IOU, RIGHT_IOU = 0.15, 0.3
 # The weight of all wrong examples over that of all right ones. It sets where log odds of 0 lie.
 WRONG_WEIGHTS = {"FOLLOWING": 0.1, "FINDING": 2.0}
-RIDGE = 1e-3
+PLAINLY_CLUTTER = -4.0  # log odds
+RIDGE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,9 @@ class Recording(Logistic):
     judged: list = field(default_factory=list)
 
     def verdict(self, seen, cues):
-        self.judged.append((seen.region.box(), cues))
-        return super().verdict(seen, cues)
+        verdict = super().verdict(seen, cues)
+        self.judged.append((seen.region.box(), cues, verdict.log_odds))
+        return verdict
 
 
 def examples(stills, truth, weight=1.0):
@@ -44,52 +45,39 @@ def examples(stills, truth, weight=1.0):
     models = [Recording(**vars(getattr(coefficients, name))) for name in WRONG_WEIGHTS]
     tracker = Tracker(parameters=Parameters(following=models[0], finding=models[1]))
     tracker.init(stills[0].pixels, truth[0], stills[0].stamp)
-    rows, wrong_for = [], 0
-    for still, true in zip(stills[1:], truth[1:], strict=True):
+    rows, judged_at, right_at = [], 0, 0
+    for index, (still, true) in enumerate(zip(stills[1:], truth[1:], strict=True), 1):
         for model in models:
             model.judged.clear()
-        tracker.update(*still)
+        is_reported = tracker.update(*still).state is TrackState.TRACKING
         for is_search, model in enumerate(models):
-            for box, cues in model.judged:
+            for box, cues, log_odds in model.judged:
                 iou = box.iou(true) if true else 0
-                if not is_search:
-                    wrong_for = 0 if iou >= RIGHT_IOU else wrong_for + (iou < WRONG_IOU)
-                # A slide must be caught as it begins; later there is little to see.
-                urgency = (
-                    np.interp(wrong_for, (0, 1, 5, 15), (1, 3, 3, 0.25)) if not is_search else 1
-                )
-                if not WRONG_IOU <= iou < RIGHT_IOU:
+                if is_search:
+                    urgency = log_odds > PLAINLY_CLUTTER
+                elif iou >= RIGHT_IOU:  # it stands for the glances before it
+                    urgency, right_at = min(index - judged_at, 3), index
+                else:  # a slide must be caught as it begins; later there is little to see
+                    fading = ((10, 25), (3, 1)) if is_reported else ((5, 20), (1, 0.15))
+                    urgency = np.interp(index - right_at, *fading)
+                if urgency and not WRONG_IOU <= iou < RIGHT_IOU:
                     rows.append((is_search, iou >= RIGHT_IOU, weight * urgency, *cues))
+        judged_at = index if models[0].judged else judged_at
     rows = np.reshape(rows, (-1, 3 + len(Cues._fields)))
     searched = rows[:, 0] > 0
     # So that neither a long video nor a long search outweighs the rest.
-    rows[~searched, 2] *= min(150 / len(stills), 1)
+    rows[~searched, 2] *= min(150 / len(stills), 1) ** 0.7
     rows[searched, 2] *= min(30 / max(searched.sum(), 1), 1) ** 0.5
     return rows
 
 
-def scrambled(stills, truth):
-    """A decoy of the target's own colours in place of the cover, lest colour alone convince."""
-    played, order = stills[: cover.FRAMES], np.random.default_rng(0).permutation(16)
-    for index in range(cover.FRAMES)[cover.COVERED]:
-        if box := truth[index]:
-            pixels = played[index].pixels.copy()
-            left, top, right, bottom = box.pixel_bounds(*pixels.shape[1::-1])
-            blocks = cv2.resize(pixels[top:bottom, left:right], (64, 64)).reshape(4, 16, 4, 16, 3)
-            mixed = blocks.swapaxes(1, 2).reshape(16, 16, 16, 3)[order, ::-1].swapaxes(1, 2)
-            decoy = mixed.reshape(4, 4, 16, 16, 3).swapaxes(1, 2).reshape(64, 64, 3)
-            pixels[top:bottom, left:right] = cv2.resize(decoy, (right - left, bottom - top))
-            played[index] = Still(pixels, played[index].stamp)
-    return played
-
-
 def target_examples(targets, target):
     stills, truth = read(target)
-    rows = [examples(*copy) for copy in copies(stills, truth)]
+    rows = [examples(*copy) for copy in (*copies(stills, truth), *crossed(stills, truth))]
     if hidden := covered(stills, target, targets):
         visible = list(truth[: cover.FRAMES])
         visible[cover.COVERED] = [None] * len(visible[cover.COVERED])
-        rows += [examples(played, visible, 0.5) for played in (hidden, scrambled(stills, truth))]
+        rows.append(examples(hidden, visible, 0.5))
     return np.vstack(rows)
 
 
@@ -142,6 +130,9 @@ if __name__ == "__main__":
     path = Path(coefficients.__file__)
     text = path.read_text().partition("FOLLOWING =")[0]
     for is_search, (name, wrong_weight) in enumerate(WRONG_WEIGHTS.items()):
-        text += source_of(name, fit(recorded[recorded[:, 0] == is_search], wrong_weight))
+        fitted = fit(recorded[recorded[:, 0] == is_search], wrong_weight)
+        # Only halfway: the mistakes that the present coefficients prevent are not in the record.
+        present = getattr(coefficients, name)
+        text += source_of(name, (fitted + np.array([present.bias, *present.weights])) / 2)
     path.write_text(text)
     print(f"Fitted to {len(recorded)} places:\n\n{text}")

@@ -8,14 +8,22 @@ from patchcsk_ros.evaluation import peers
 from patchcsk_ros.evaluation.bench import run_trials
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.passes import passes_over
-from patchcsk_ros.evaluation.summary import Summary
+from patchcsk_ros.evaluation.summary import Summary, by_target
+from support.nudged import nudged
 
 
-def trials(name, *folders, **copies):
+def passes(*folders, **copies):
+    return [each for target in find_targets(folders) for each in passes_over(target, **copies)]
+
+
+def trials(name, folder):
     if name not in peers.available():
         pytest.skip(f"this OpenCV has no {name}")
-    passes = [each for target in find_targets(folders) for each in passes_over(target, **copies)]
-    return run_trials(partial(peers.chosen, [name]), passes)[name]
+    return run_trials(partial(peers.chosen, [name]), passes(folder))[name]
+
+
+def default_trials(played, runs):
+    return [trial for run in run_trials(partial(nudged, runs), played).values() for trial in run]
 
 
 def scores(name, folder):
@@ -31,27 +39,27 @@ QUICK = [
 
 
 def test_f_and_wrong_on_a_quick_part_of_the_video(videos):
-    results = trials("default", *(videos / name for name in QUICK), starts=2, also_reversed=True)
-    measures = Summary.of(results).measures
+    played = passes(*(videos / name for name in QUICK), starts=2, also_reversed=True)
+    measures = Summary.of(default_trials(played, 1)).measures
     print(measures, measures.f)
     assert measures.f >= 0.63
     assert measures.wrong <= 0.03
 
 
 def test_the_default_on_otb(sequences):
-    results = {each.played.target.name: each for each in trials("default", sequences / "otb")}
-    summary = Summary.of(list(results.values()))
+    results = default_trials(passes(sequences / "otb"), 4)
+    summary, each = Summary.of(results), by_target(results)
     print(summary)
-    assert len(results) == 19
+    assert len(each) == 19
     assert summary.measures.auc >= 0.68
-    assert results["CarScale"].scores.auc >= 0.75
+    assert each["otb", "CarScale"].auc >= 0.75
     assert summary.measures.wrong <= 0.05
     assert summary.reports_hidden <= 0.10
     assert summary.finds_again >= 0.80
 
 
 def test_the_default_on_drone_footage(sequences):
-    assert scores("default", sequences / "uav123_10fps").auc >= 0.55
+    assert Summary.of(default_trials(passes(sequences / "uav123_10fps"), 8)).measures.auc >= 0.55
 
 
 def test_the_paper_preset_on_the_papers_videos(sequences):

@@ -101,7 +101,7 @@ def test_the_robust_fit_shrugs_off_a_stray_patch():
     offsets = grid_offsets(3, 3)
     shifts = offsets * 0.04 + [0.01, -0.02]
     shifts[2] = [-0.25, 0.3]
-    shift, growth, _ = robust_fit(offsets, shifts, np.ones(9), 1, FitParameters())
+    shift, growth, *_ = robust_fit(offsets, shifts, np.ones(9), 1, FitParameters())
     assert growth == pytest.approx((1.04, 1.04), abs=0.003)
     assert shift == pytest.approx((0.01, -0.02), abs=0.001)
 

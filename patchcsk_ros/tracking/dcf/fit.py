@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -43,11 +45,19 @@ class FitParameters:
     aspect_stiffness: float = 0.15
     roll_stiffness: float = 0.05
 
+    @cached_property
+    def stiffness(self) -> Floats:
+        shape = self.size_stiffness, self.aspect_stiffness, self.roll_stiffness
+        return np.diag([_SHIFT_STIFFNESS, _SHIFT_STIFFNESS, *shape])
+
 
 class Fit(NamedTuple):
+    """`misfit` is the root mean square of what it leaves unexplained."""
+
     shift: Pair
     growth: Pair
     roll: float
+    misfit: float = 0.0
 
 
 def robust_fit(
@@ -58,23 +68,20 @@ def robust_fit(
     The unknowns are the shift in x and y, the growth that both axes share, their difference, and
     the roll. `aspect` is the target's width over its height.
     """
-    rows = [((1, 0, x, x, -y / aspect), (0, 1, y, -y, x * aspect)) for x, y in offsets.tolist()]
-    design = np.array(rows).reshape(-1, 5)
-    stiffness = np.zeros((5, 5))
-    stiffness.flat[::6] = (
-        *(_SHIFT_STIFFNESS, _SHIFT_STIFFNESS),
-        *(parameters.size_stiffness, parameters.aspect_stiffness, parameters.roll_stiffness),
-    )
+    design = np.array(
+        [v for x, y in offsets.tolist() for v in (1, 0, x, x, -y / aspect, 0, 1, y, -y, x * aspect)]
+    ).reshape(-1, 5)
     misses = measured = shifts.astype(np.float64).ravel()
     # The localizer has placed the grid, so at first a large shift is itself suspect.
     for tolerance in (2 * parameters.outlier_shift, parameters.outlier_shift):
-        squares = misses * misses
-        roots = weights / (1 + (squares[::2] + squares[1::2]) / tolerance**2)
-        weighted = design.T * (roots * roots).repeat(2)
-        normal, target = weighted @ design + stiffness, (weighted @ measured)[:, None]
+        pairs = zip(weights.tolist(), misses.view(complex).tolist(), strict=True)
+        says = [(weight / (1 + abs(miss / tolerance) ** 2)) ** 2 for weight, miss in pairs]
+        weighted = design.T * np.array(says).repeat(2)
+        normal, target = weighted @ design + parameters.stiffness, (weighted @ measured)[:, None]
         solution = cv2.solve(normal, target)[1].ravel()  # less overhead than NumPy's
         misses = measured - design @ solution
     x, y, shared, difference, roll = solution.tolist()
     has_width, has_height = offsets.any(axis=0).tolist()
     growth = 1 + (shared + difference) * has_width, 1 + (shared - difference) * has_height
-    return Fit((x, y), growth, roll)
+    misfit = math.sqrt(misses @ misses / len(misses))
+    return Fit((x, y), growth, roll, misfit)

@@ -52,7 +52,7 @@ def _sample(
     if block_x * block_y > 1:
         size = pixels.shape[1] // block_x, pixels.shape[0] // block_y
         whole = pixels[: size[1] * block_y, : size[0] * block_x]
-        pixels = cv2.resize(whole, size, interpolation=cv2.INTER_AREA)
+        pixels = cv2.resize(whole, size)  # between two pixels, interpolation is their mean
     step_x, step_y = xs.step * block_x, ys.step * block_y
     # OpenCV puts whole numbers at pixel centres, and our coordinates at pixel corners.
     centre_x = (x - 0.5 - xs.start - (step_x - xs.step) / 2) / step_x

@@ -15,25 +15,14 @@ from patchcsk_ros.tracking.dcf.fit import FitParameters, robust_fit, smoothed
 from patchcsk_ros.tracking.dcf.patch_grid import Matches, PatchGrid, PatchParameters
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.localizer import Candidate, Localizer, LocalizerParameters, View
+from patchcsk_ros.tracking.robust.localizer import Candidate, Localizer, LocalizerParameters
 from patchcsk_ros.tracking.robust.thumbnails import thumbnail
 
 # The frame that a model was made from matches it better than later frames will.
 _FIRST_HEIGHT = 0.7
-_FIRST_COLOUR_MATCH = 0.85
 _FIRST_FRAME_COUNTS = 3
 _NOISE_LEVELS = 3.0
-
-
-@dataclass(frozen=True)
-class CalmParameters:
-    """When the patches alone will do, for up to `frames` frames in a row."""
-
-    frames: int = 2
-    after_frames: int = 8
-    continuity: float = 0.5
-    height_share: float = 0.7
-    sides: float = 0.12
+_SLIGHT_ROLL = 0.6
 
 
 @dataclass(frozen=True)
@@ -43,7 +32,9 @@ class AppearanceParameters:
     fit: FitParameters = field(default_factory=FitParameters)
     covered_height: float = 0.4  # of its usual one: a patch that responds less has no say
     patch_shift_share: float = 0.5  # the localizer has the rest of the say on the centre
-    calm: CalmParameters = field(default_factory=CalmParameters)
+    righting: float = 0.25  # the share of a slight roll that a supple body loses on each frame
+    supple_misfit: float = 0.02
+    exact_misfit: float = 0.004  # patches that agree so well have all the say on the centre
     usual_rate: float = 0.02
     insisted_share: float = 0.5  # of the memory, for a view that is known to be the target
 
@@ -70,8 +61,8 @@ class Measurement(NamedTuple):
 
 
 class Appearance:
-    usual_colour_match: float
-    usual_log_spread: float  # of the thumbnail's levels
+    last: Parts  # those last learned
+    frames: int  # that it has learned
 
     def __init__(
         self, frame: Frame, region: Region, config: TrackerConfig, parameters: AppearanceParameters
@@ -79,7 +70,7 @@ class Appearance:
         self._parameters = parameters
         self.localizer = Localizer(frame, region, parameters.localizer)
         self.glances = 0  # since the last frame that was learned
-        self._start_at(frame, self.localizer.view(frame, region), region, config)
+        self.regrid(frame, region, config)
 
     def copy(self) -> Appearance:
         twin = copy.copy(self)
@@ -88,71 +79,56 @@ class Appearance:
 
     def regrid(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
         self._patches = PatchGrid(frame, region, config.U, config.V, self._parameters.patches)
-        self._last = self._patches.match(frame, region, config.Q)
-        self._usual_heights = _FIRST_HEIGHT * self._last.heights
+        matches = self._patches.match(frame, region, config.Q)
+        self.last, self.frames = Parts(region, region, matches, 0, 1), _FIRST_FRAME_COUNTS
+        self._usual_heights = _FIRST_HEIGHT * matches.heights
 
     def measure(self, frame: Frame, candidate: Candidate, config: TrackerConfig) -> Measurement:
-        """The patches, on the grid that the localizer has placed."""
-        parts = self._match(frame, candidate.region, self._parameters.patch_shift_share, config)
+        parts = self.parts_at(frame, candidate, config)
         picture = thumbnail(frame, parts.region)
         return Measurement(parts, candidate, picture, _log_spread(picture))
 
-    def glance(self, frame: Frame, expected: Region, config: TrackerConfig) -> Parts | None:
-        """The patches alone, at a fifth of the cost; None unless they find all as it was."""
-        calm, last = self._parameters.calm, self._last
-        if self.glances >= calm.frames or self._frames < calm.after_frames:
-            return None
-        parts = self._match(frame, expected, 1.0, config)
-        is_calm = (
-            parts.continuity >= calm.continuity
-            and parts.matches.heights.sum() >= calm.height_share * last.heights.sum()
-            and expected.sides_to(parts.region) <= calm.sides
-        )
-        self.glances += is_calm
-        return parts if is_calm else None
+    def parts_at(self, frame: Frame, candidate: Candidate, config: TrackerConfig) -> Parts:
+        """The patches, on the grid that the localizer has placed."""
+        return self.match(frame, candidate.region, self._parameters.patch_shift_share, config)
 
-    def learn(self, frame: Frame, seen: Measurement, seconds: float) -> None:
-        """`seconds` have passed since the last time. It also stands for the glances since then."""
-        frames, self.glances = self.glances + 1, 0
-        view, matches = seen.candidate.view, seen.parts.matches
-        match = self.localizer.colour_match(view, seen.region)
-        self.localizer.learn(view, seen.region, seconds, frames)
-        # At the smoothed size they would learn its lag, and lose that much scale for good.
-        self._patches.train(frame, seen.parts.fitted, matches.trusted, frames)
-        self._frames += frames
-        rate = frames * max(self._parameters.usual_rate, 1 / self._frames)
-        self.usual_colour_match += rate * (match - self.usual_colour_match)
-        self.usual_log_spread += rate * (seen.log_spread - self.usual_log_spread)
-        self._usual_heights = self._usual_heights + rate * (matches.heights - self._usual_heights)
-        self._last = matches
-
-    def insist(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
-        """Learns a place that is known to be the target, so firmly that it is followed next."""
-        view = self.localizer.view(frame, region)
-        self.localizer.insist(view, region, self._parameters.insisted_share)
-        self._start_at(frame, view, region, config)
-
-    def _match(self, frame: Frame, placed: Region, share: float, config: TrackerConfig) -> Parts:
+    def match(self, frame: Frame, placed: Region, share: float, config: TrackerConfig) -> Parts:
         """The paper's steps. The centre moves by this `share` of the patches' shift."""
         matches = self._patches.match(frame, placed, config.Q)  # steps 1 to 3
         is_clear = matches.heights >= self._parameters.covered_height * self._usual_heights
         trusted, aspect = matches.trusted, placed.width / placed.height
         offsets, weights = self._patches.offsets[trusted], (matches.confidences * is_clear)[trusted]
         fit = robust_fit(offsets, matches.shifts[trusted], weights, aspect, self._parameters.fit)
-        moved = placed.shifted(share * fit.shift[0], share * fit.shift[1]).turned(fit.roll)
+        suppleness = min(fit.misfit / self._parameters.supple_misfit, 1) ** 2
+        turn = fit.roll - suppleness * self._righting(placed.roll)
+        share = 1.0 if fit.misfit < self._parameters.exact_misfit else share
+        moved = placed.shifted(share * fit.shift[0], share * fit.shift[1]).turned(turn)
         region = moved.scaled(*smoothed(fit.growth, config.rho)).kept_in(frame.width, frame.height)
         fitted = moved.scaled(*fit.growth) if config.rho else region
-        now, last = matches.windows.ravel(), self._last.windows.ravel()
+        now, last = matches.windows.ravel(), self.last.matches.windows.ravel()
         continuity = float(now @ last) / math.sqrt(float(now @ now) * float(last @ last) + 1e-9)
-        return Parts(
-            region, fitted, matches, 1 - sum(is_clear.tolist()) / len(is_clear), continuity
-        )
+        covered_share = 1 - sum(is_clear.tolist()) / len(is_clear)
+        return Parts(region, fitted, matches, covered_share, continuity)
 
-    def _start_at(self, frame: Frame, view: View, region: Region, config: TrackerConfig) -> None:
-        self.usual_colour_match = _FIRST_COLOUR_MATCH * self.localizer.colour_match(view, region)
-        self.usual_log_spread = _log_spread(thumbnail(frame, region))
-        self._frames = _FIRST_FRAME_COUNTS
+    def learn(self, frame: Frame, seen: Measurement, seconds: float) -> None:
+        """`seconds` have passed since the last time. It also stands for the glances since then."""
+        frames, self.glances = self.glances + 1, 0
+        matches = seen.parts.matches
+        self.localizer.learn(seen.candidate.view, seen.region, seconds, frames)
+        # At the smoothed size they would learn its lag, and lose that much scale for good.
+        self._patches.train(frame, seen.parts.fitted, matches.trusted, frames)
+        self.last, self.frames = seen.parts, self.frames + frames
+        rate = frames * max(self._parameters.usual_rate, 1 / self.frames)
+        self._usual_heights = self._usual_heights + rate * (matches.heights - self._usual_heights)
+
+    def insist(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
+        """Learns a place that is known to be the target, so firmly that it is followed next."""
+        self.localizer.insist(frame, region, self._parameters.insisted_share)
         self.regrid(frame, region, config)
+
+    def _righting(self, roll: float) -> float:
+        """A pull toward no roll, for a supple body, whose limbs can pass for a turn."""
+        return self._parameters.righting * roll * math.exp(-((roll / _SLIGHT_ROLL) ** 2))
 
 
 def _log_spread(picture: Pixels) -> float:

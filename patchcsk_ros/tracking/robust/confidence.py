@@ -31,16 +31,17 @@ class Logistic:
 class ConfidenceParameters:
     """Levels of log odds, from the lowest up."""
 
-    follow: float = -4.0  # below it on one frame, the box has left the target
-    report: float = 1.2
-    resume: float = 1.9  # after a silence
-    calm: float = 2.3  # from here, calm frames get only a glance
+    follow: float = -0.5  # below it over the last few frames, the box has left the target
+    floor: float = 0.0  # however bad the past was, it counts for no less
+    report: float = 0.85
+    resume: float = 1.6  # while there is doubt
     ceiling: float = 8.0  # one frame counts for no more
-    slack: float = 1.5  # the belief is never further above the present frame's odds
+    slack: float = 1.2  # the belief is never further above the present frame's odds
     seconds: float = 0.2  # over which the belief averages
-    # A box that has slid onto the background stands still on it, so travel speaks for a box.
-    travel: float = 0.6
-    fast_sides: float = 4.0  # a second; more counts no more
+    recent_share: float = 0.35  # of the present frame, among the last few
+    jump: float = 0.9  # taken off for a jump
+    found: float = 1.7  # added for a find, which has had to prove itself
+    onward: float = 1.0
     score_width: float = 1.5  # the log odds that make one of the score's
 
 
@@ -49,15 +50,22 @@ class Belief:
 
     def __init__(self, log_odds: float, parameters: ConfidenceParameters) -> None:
         self._parameters = parameters
-        self._mean = self.log_odds = min(log_odds, parameters.ceiling)
+        self._mean = self._recent = self.log_odds = min(log_odds, parameters.ceiling)
 
-    def update(self, log_odds: float, speed: float, seconds: float) -> None:
-        """`speed` is over the background, in sides a second."""
+    def update(self, log_odds: float, seconds: float, is_sudden: bool) -> None:
+        """The past does not speak for a box whose place or response has jumped."""
         parameters = self._parameters
-        log_odds += parameters.travel * math.log(1 + min(speed, parameters.fast_sides))
+        log_odds = min(log_odds, parameters.ceiling)
         rate = 1 - math.exp(-seconds / parameters.seconds)
-        self._mean += rate * (min(log_odds, parameters.ceiling) - self._mean)
+        mean = self._mean + rate * (log_odds - self._mean)
+        mean = min(mean, log_odds - parameters.jump) if is_sudden else mean
+        self._mean = max(mean, parameters.floor)
+        self._recent += parameters.recent_share * (log_odds - self._recent)
         self.log_odds = min(self._mean, log_odds + parameters.slack)
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self._recent < self._parameters.follow
 
     @property
     def score(self) -> float:

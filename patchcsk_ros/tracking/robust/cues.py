@@ -1,7 +1,7 @@
 """The evidence that a measurement is the target. The larger a cue, the more it speaks for that.
 
-Looks are held against the trusted checkpoint, so what has been learned since cannot vouch for
-itself. The comments say when a cue falls.
+Looks are held against two checkpoints, the trusted and the known, so what has been learned since
+cannot vouch for itself. The comments say when a cue falls.
 """
 
 from __future__ import annotations
@@ -11,65 +11,91 @@ from typing import NamedTuple
 
 from patchcsk_ros.tracking.robust.appearance import Measurement
 from patchcsk_ros.tracking.robust.memory import Checkpoint
-from patchcsk_ros.tracking.robust.thumbnails import Trace
+from patchcsk_ros.tracking.robust.thumbnails import PERFECT_CORRELATION, Trace
 
-# These keep a ratio or a logarithm finite where there is nothing to see.
-_FAINT_PEAK = 0.05
-_PERFECT_CORRELATION = 1.02
-_CLEAR_GAP = 0.7
-# Other things have the same colours, so beyond this they prove no more.
+_FAINT_PEAK = 0.05  # keeps a ratio or a logarithm finite where there is nothing to see
+# Beyond these, a cue says no more.
 _PLAIN_CONTRAST = 0.35
+_PLAIN_LOG_SPREAD = 3.7
+_DEEP_SCAR = 1.5
+_FAST_SIDES = 4.0  # a second
 _LONGEST_AGE = 5.0
 
 
 class Cues(NamedTuple):
     peak: float  # the trusted filter responds weakly here
     rival: float  # it responds more somewhere else
-    colour_contrast: float  # its colours do not stand out from their surroundings
-    colour_match_kept: float  # the mix of colours has changed
-    texture_kept: float  # the box has become flat
+    colour_contrast: float  # the trusted colours do not stand out from their surroundings
+    known_colour_lead: float  # there is more of the known colours somewhere else
+    known_colour_match: float  # the mix of colours is not the known one
+    texture: float  # the box is flat
     patch_confidence: float  # eq. 10 is low
     uncovered: float  # patches respond far less than they used to
+    unbroken: float  # the response has lately dropped from one frame to the next
     uniqueness: float  # what is in the box was once beside the target
-    ownership: float  # it fits there better than on the target
     in_frame: float  # the box has left the frame
     nearness: float  # it is far from where it should be
     steadiness: float  # it has changed its course over the background
-    recency: float  # the checkpoint is old
+    travel: float  # it stands still on the background
+    recency: float  # the trusted checkpoint is old, and nothing has been found since
+
+
+class Course(NamedTuple):
+    """How a box has come to its place.
+
+    It is `distance` sides from where it should be, and moves over the background at `speed` pixels
+    a second. `scar` sums the recent sudden drops in the logarithm of its response.
+    """
+
+    distance: float
+    speed: float = 0.0
+    scar: float = 0.0
+    found_at: float = -math.inf  # when the search last took it for the target
 
 
 class Circumstances(NamedTuple):
-    """`distance` is in sides, and `camera` is how far the background has moved, in pixels."""
+    """`camera` is how far the background has moved, in pixels."""
 
     time: float
     camera: complex
-    distance: float
     share_in_frame: float
+    course: Course
+    trace: Trace
 
 
-def cues_of(seen: Measurement, trusted: Checkpoint, trace: Trace, now: Circumstances) -> Cues:
-    appearance, then, region = trusted.appearance, trusted.witness, seen.region
-    peak, rival = appearance.localizer.peaks(seen.candidate)
-    contrast = appearance.localizer.colour_contrast(seen.candidate.view, region)
-    match = appearance.localizer.colour_match(seen.candidate.view, region)
-    own, other = (math.log(_PERFECT_CORRELATION - value) for value in trace[:2])
+def cues_of(seen: Measurement, trusted: Checkpoint, known: Checkpoint, now: Circumstances) -> Cues:
+    region, candidate, then = seen.region, seen.candidate, trusted.witness
+    trusted_looks, known_looks = trusted.appearance.localizer, known.appearance.localizer
+    peak, rival = trusted_looks.peaks(candidate)
     age = now.time - then.time
     swerve = 0.0
     if trusted.velocity is not None and age > 0:
         velocity = (region.centre - then.region.centre - (now.camera - then.camera)) / age
         swerve = abs(velocity - trusted.velocity) / (region.side + abs(trusted.velocity))
+    # No more than the target had, since a cover may be moving too.
+    speed = min(now.course.speed, abs(trusted.velocity or 0)) / region.side
     return Cues(
-        peak=math.log(peak + _FAINT_PEAK),
+        peak=log_peak(peak),
         rival=-min(rival / (peak + _FAINT_PEAK), 2),
-        colour_contrast=min(contrast, _PLAIN_CONTRAST),
-        colour_match_kept=min(match - appearance.usual_colour_match, 0),
-        texture_kept=min(seen.log_spread - appearance.usual_log_spread, 0),
+        colour_contrast=min(trusted_looks.colour_contrast(candidate.view, region), _PLAIN_CONTRAST),
+        known_colour_lead=known_looks.colour_lead(candidate),
+        known_colour_match=known_looks.colour_match(candidate.view, region),
+        texture=min(seen.log_spread - _PLAIN_LOG_SPREAD, 0),
         patch_confidence=seen.parts.matches.confidence,
         uncovered=-seen.parts.covered_share,
-        uniqueness=other,
-        ownership=min(other - own - _CLEAR_GAP, 0),
+        unbroken=-min(now.course.scar, _DEEP_SCAR),
+        uniqueness=math.log(PERFECT_CORRELATION - now.trace.other),
         in_frame=min(now.share_in_frame - 1, 0),
-        nearness=-math.log(1 + now.distance),
+        nearness=-math.log(1 + now.course.distance),
         steadiness=-math.log(1 + swerve),
-        recency=-math.log(1 + min(age, _LONGEST_AGE)),
+        travel=log_speed(speed),
+        recency=-math.log(1 + min(age, now.time - now.course.found_at, _LONGEST_AGE)),
     )
+
+
+def log_speed(sides_a_second: float) -> float:
+    return math.log(1 + min(sides_a_second, _FAST_SIDES))
+
+
+def log_peak(peak: float) -> float:
+    return math.log(max(peak, 0) + _FAINT_PEAK)

@@ -11,7 +11,7 @@ from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Measurement
-from patchcsk_ros.tracking.robust.thumbnails import Trace, thumbnail, trace
+from patchcsk_ros.tracking.robust.thumbnails import PERFECT_CORRELATION, Trace, thumbnail, trace
 
 _SAME_PLACE = 0.6
 _OWN_SIDES, _FOLLOW_SIDES, _TRACE_SIDES, _NEIGHBOURHOOD_SIDES = 1.5, 2.5, 3.5, 11.0
@@ -29,7 +29,7 @@ class DistractorParameters:
     # The box has slid onto something else if that fits this well, and this much more exactly.
     slid_onto: float = 0.75
     slid_misfit: float = 0.35
-    slide_objection: float = 3.0  # log odds
+    slide_objection: float = 1.5  # log odds
 
 
 class Witness:
@@ -121,12 +121,14 @@ class Distractors:
 
 def slide_objection(found: Trace, parameters: DistractorParameters) -> float:
     """Log odds against a box whose content traces back to beside the target, and not to it."""
-    is_more_exact = 1.02 - found.other < parameters.slid_misfit * (1.02 - found.own)
+    own, other = PERFECT_CORRELATION - found.own, PERFECT_CORRELATION - found.other
+    is_more_exact = other < parameters.slid_misfit * own
     return parameters.slide_objection * (found.other > parameters.slid_onto and is_more_exact)
 
 
-def is_same_place(a: Region, b: Region) -> bool:
-    return max(map(abs, a.offset_to(b))) < _SAME_PLACE
+def is_same_place(a: Region, b: Region, share: float = _SAME_PLACE) -> bool:
+    """Whether their centres are within this share of its width and of its height."""
+    return max(map(abs, a.offset_to(b))) < share
 
 
 def _best_near(frame: Frame, region: Region, picture: Pixels) -> float:

@@ -6,6 +6,7 @@ from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.fit import smoothed
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
+from patchcsk_ros.tracking.robust.colours import ColourModel
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.slack import SlackParameters, take_in
 
@@ -17,6 +18,7 @@ def without_drift(
     seconds: float,
     keyframe: Keyframe,
     appearance: Appearance,
+    known: ColourModel,
     config: TrackerConfig,
     parameters: SlackParameters,
 ) -> Measurement:
@@ -27,11 +29,10 @@ def without_drift(
         return seen._replace(parts=seen.parts._replace(region=held, fitted=held))
     if not step:
         localizer, view = appearance.localizer, seen.candidate.view
-        likelihood, area = (
-            localizer.colours.likelihood(view.bins),
-            localizer.area(view, seen.region),
-        )
-        step = take_in(likelihood, area, appearance.glances + 1, parameters)
+        # A box that has swollen teaches the working colours its background, but not the known ones.
+        likelihood = (localizer.colours.likelihood(view.bins) + known.likelihood(view.bins)) / 2
+        area = localizer.area(view, seen.region)
+        step = take_in(likelihood, area, seconds, parameters)
     if not step:
         return seen
     wider, taller = smoothed(step.growth, config.rho)

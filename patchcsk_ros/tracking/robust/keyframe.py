@@ -26,7 +26,8 @@ _WEIGHTS = np.clip(8 * (0.46 - np.hypot(_X, _Y)), 0, 1)
 _WEIGHTS /= _WEIGHTS.sum()
 _INSIDE = np.hypot(*np.meshgrid(_ALONG, _ALONG)) < 0.48
 _LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
-_COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 8, 4
+_COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 15, 4
+_EASE = 1.5
 _NOISE_LEVELS = 3.0
 _DAMPING = 0.1
 _LARGEST_STEP = 0.07
@@ -42,14 +43,14 @@ class KeyframeParameters:
     objection: float = 10.0  # log odds for each unit of correlation below that
     objection_after_seconds: float = 0.15  # of an exact fit
     objection_seconds: float = 1.0  # over which it fades, unless there is a cover
-    hidden_seconds: float = 8.0  # for which a cover keeps it up
+    hidden_seconds: float = 15.0  # for which a cover keeps it up
     uncovered_correlation: float = 0.85
     anchor_gain: float = 0.8
     outdated_correlation: float = 0.75
     outdated_seconds: float = 0.5
     # Mean differences from the picture, as shares of its own spread.
-    covered_difference: float = 0.5
-    clear_difference: float = 0.15
+    covered_difference: float = 0.7
+    clear_difference: float = 0.1
 
 
 class Keyframe:
@@ -103,13 +104,16 @@ class Keyframe:
 
     def _shows_a_cover(self, picture: Floats) -> bool:
         """Whether it has changed utterly along one side, and not at all along the opposite."""
-        covered = self._parameters.covered_difference * self._spread + _NOISE_LEVELS
-        clear = self._parameters.clear_difference * self._spread + _NOISE_LEVELS
-        # Once a cover is known, a last strip of the target is enough to show that it is there.
-        count = _LAST_LINES if self.is_covered else _CLEAR_LINES
+        # A new cover must have a sharp edge, as a shadow or a turn has not. Once it is known, less
+        # will do, and a last strip of the target is enough to show that it is there.
+        parameters = self._parameters
+        count, ease = (_LAST_LINES, _EASE) if self.is_covered else (_CLEAR_LINES, 1.0)
+        covered = parameters.covered_difference / ease * self._spread + _NOISE_LEVELS
+        clear = parameters.clear_difference * ease * self._spread + _NOISE_LEVELS
         return any(
             sum(lines[:_COVERED_LINES]) > covered * _COVERED_LINES
             and sum(lines[-count:]) < clear * count
+            and (self.is_covered or max(lines[-count:]) < 2 * clear)
             for lines in _profiles(cv2.absdiff(picture, self._picture))
         )
 

@@ -24,6 +24,7 @@ _MAX_ASPECT = 4.0
 _BINS_PER_CELL = 2
 _RIVAL_SIDES = 0.55
 _INSISTING_STEPS = 10
+_FAINT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,13 @@ class Localizer:
         elsewhere = response.take(candidate.cell + self._apart, mode="wrap").max()
         return max(float(here), 0.0), max(float(elsewhere), 0.0)
 
+    def colour_lead(self, candidate: Candidate) -> float:
+        """How much more of these colours a candidate has than any place apart from it: -1 to 1."""
+        shares = self._colour_shares(candidate.view)
+        here = float(shares[candidate.cell])
+        elsewhere = float(shares.take(candidate.cell + self._apart, mode="wrap").max())
+        return (here - elsewhere) / (max(here, elsewhere) + _FAINT_SHARE)
+
     def colour_contrast(self, view: View, region: Region) -> float:
         return self.colours.contrast(view.bins, self.area(view, region))
 
@@ -124,8 +132,9 @@ class Localizer:
             view.bins, self.area(view, region), frames * self._parameters.colour_rate
         )
 
-    def insist(self, view: View, region: Region, share: float) -> None:
-        """Gives this view a `share` of the whole memory."""
+    def insist(self, frame: Frame, region: Region, share: float) -> None:
+        """Gives this view of the target a `share` of the whole memory."""
+        view = self.view(frame, region)
         self._filter.add(view.centred_on(region), math.inf, share=share)
         self._filter.descend(_INSISTING_STEPS)
         self.colours.learn(view.bins, self.area(view, region), share)
@@ -146,14 +155,18 @@ class Localizer:
         (x, y), middle, zoom = view.cells_to(region), len(view.bins) / 2, _BINS_PER_CELL
         return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
 
+    def _colour_shares(self, view: View) -> Floats:
+        """Laid out as a response: how much of a box at each shift has the target's colours."""
+        likelihood = cv2.resize(self.colours.likelihood(view.bins), (view.grid.rows,) * 2)
+        shares: Floats = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(view.grid.from_middle)
+        return shares
+
     def _best(
         self, view: View, size: Region, prior: Floats | None, avoid: Sequence[Region]
     ) -> Candidate:
         grid, cells = view.grid, view.grid.rows
         response = self._filter.respond(view.spectra, grid)
-        likelihood = cv2.resize(self.colours.likelihood(view.bins), (cells, cells))
-        colour_share = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(grid.from_middle)
-        merit = response + np.float32(self._parameters.colour_weight) * colour_share
+        merit = response + np.float32(self._parameters.colour_weight) * self._colour_shares(view)
         # Over a whole tile, some patch of background is likely to have the colours alone.
         preferred = merit * (response > self._parameters.least_peak if prior is None else prior)
         for region in avoid:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.robust.appearance import Appearance
 from patchcsk_ros.tracking.robust.distractors import Witness
 from patchcsk_ros.tracking.robust.thumbnails import Trace, thumbnail, trace
@@ -17,7 +18,10 @@ _SURROUNDING_SIDES = 3.5
 @dataclass(frozen=True)
 class MemoryParameters:
     probation_seconds: float = 0.33
-    earliest_seconds: float = 0.8  # the checkpoint of about this time is kept for good
+    known_seconds: float = 0.8  # for so long after a given box, what is followed is known
+    # Later, only so long a time at such odds renews what is known.
+    renewal_seconds: float = 3.0
+    renewal_log_odds: float = 3.5
     # The target's surroundings are also kept from one to two times each of these ages.
     older_seconds: tuple[float, ...] = (1.0, 4.0)
 
@@ -35,43 +39,67 @@ class Checkpoint(NamedTuple):
         surroundings = thumbnail(witness.frame, witness.region, _SURROUNDING_SIDES)
         return cls(appearance.copy(), witness, velocity, surroundings)
 
+    def regridded(self, config: TrackerConfig) -> Checkpoint:
+        appearance = self.appearance.copy()
+        appearance.regrid(self.witness.frame, self.witness.region, config)
+        return self._replace(appearance=appearance)
+
 
 class Memory:
-    """A checkpoint is trusted only once the track has stayed sure for a while after it."""
+    """Three checkpoints, from the latest back.
+
+    `trusted` is one after which the track has stayed sure for a while. `known` is from a given box,
+    or from a long time beyond doubt. `earliest` is from the first box, and is kept for good.
+    """
 
     def __init__(
         self, appearance: Appearance, first: Witness, parameters: MemoryParameters
     ) -> None:
         self._parameters = parameters
-        self.trusted = self.earliest = Checkpoint.of(appearance, first, None)
-        self._started = first.time
+        self.trusted = self.known = self.earliest = Checkpoint.of(appearance, first, None)
+        self.found_at = self._started = self._unsettled_at = first.time
         self._on_probation: Checkpoint | None = None
         kept = first.time, self.trusted.surroundings
         self._older = [deque([kept], maxlen=2) for _ in parameters.older_seconds]
         self._turn = 0
 
-    def confirm(self, appearance: Appearance, witness: Witness, velocity: complex) -> None:
+    def confirm(
+        self, appearance: Appearance, witness: Witness, velocity: complex, log_odds: float
+    ) -> None:
         """The target is surely where `witness` has it, and `appearance` has learned it there."""
-        newest = self._on_probation or self.trusted
-        if witness.time - newest.witness.time < self._parameters.probation_seconds:
+        parameters, newest = self._parameters, self._on_probation or self.trusted
+        if log_odds < parameters.renewal_log_odds:
+            self._unsettled_at = witness.time
+        if witness.time - newest.witness.time < parameters.probation_seconds:
             return
         self.trusted, self._on_probation = newest, Checkpoint.of(appearance, witness, velocity)
-        if newest.witness.time - self._started < self._parameters.earliest_seconds:
-            self.earliest = newest
-        for kept, seconds in zip(self._older, self._parameters.older_seconds, strict=True):
+        if newest.witness.time - self._started < parameters.known_seconds:
+            self.earliest = newest if self.earliest is self.known else self.earliest
+            self.known = newest
+        elif witness.time - self._unsettled_at > parameters.renewal_seconds:
+            self.known, self._unsettled_at = newest, witness.time
+        for kept, seconds in zip(self._older, parameters.older_seconds, strict=True):
             if newest.witness.time - kept[-1][0] >= seconds:
                 kept.append((newest.witness.time, newest.surroundings))
 
     def inherit(self, older: Memory) -> None:
         """Keeps the target's earliest looks through a correction."""
-        self.earliest, self._started = older.earliest, older._started
+        self.earliest = older.earliest
 
-    def doubt(self) -> None:
+    def regrid(self, config: TrackerConfig) -> None:
+        """Gives new patches to the checkpoints that are searched by."""
+        self.trusted, self.earliest = (
+            self.trusted.regridded(config),
+            self.earliest.regridded(config),
+        )
         self._on_probation = None
 
-    def fall_back_on(self, appearance: Appearance) -> None:
+    def doubt(self, time: float) -> None:
+        self._on_probation, self._unsettled_at = None, time
+
+    def fall_back_on(self, appearance: Appearance, time: float) -> None:
         """The target has been found again by these looks, which are one checkpoint's."""
-        self.trusted = self.trusted._replace(appearance=appearance)
+        self.trusted, self.found_at = self.trusted._replace(appearance=appearance), time
 
     def trace_back(self, picture: Pixels) -> Trace:
         """Where a thumbnail fits in the target's past surroundings. Their ages take turns."""

@@ -10,9 +10,10 @@ from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult, TrackState
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement, Parts
 from patchcsk_ros.tracking.robust.camera import CameraMotion
-from patchcsk_ros.tracking.robust.confidence import Belief
-from patchcsk_ros.tracking.robust.distractors import Witness
+from patchcsk_ros.tracking.robust.confidence import Belief, Verdict
+from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
 from patchcsk_ros.tracking.robust.drift import without_drift
+from patchcsk_ros.tracking.robust.glance import glance
 from patchcsk_ros.tracking.robust.judge import JUMP_SIDES, Judge
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.loose_box import LooseBoxWatch
@@ -21,10 +22,14 @@ from patchcsk_ros.tracking.robust.motion import MotionModel
 from patchcsk_ros.tracking.robust.outline import Outline
 from patchcsk_ros.tracking.robust.parameters import Parameters
 from patchcsk_ros.tracking.robust.redetection import Redetection
+from patchcsk_ros.tracking.robust.scar import Scar
 from patchcsk_ros.tracking.robust.scene_change import find_scene_change
 
 OCCLUDED_SECONDS = 0.5
-_SAME_SIDES = 0.3
+_SAME_IOU = 0.55
+_SUDDEN_DROP = 0.6
+_STEP_SHARE = 0.4  # of its width or height; more is a jump
+_VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 _LEAVING_SHARE = 0.8
 _SILENT_SCORE = 0.49
 
@@ -34,9 +39,11 @@ class RobustMethod:
     _memory: Memory
     _keyframe: Keyframe
     _belief: Belief
-    _last: Witness  # of the last reported box
+    _scar: Scar
+    _last: Witness  # of the last box that was judged and reported
+    _shown: Region  # the last box that was reported
     _followed: Region | None  # None once the box has left the target
-    _search: Redetection | None  # None while boxes are reported
+    _search: Redetection | None  # None while there is no doubt
     _unlearned: tuple[Frame, Measurement, float] | None
     _scene_tries: int
 
@@ -54,27 +61,25 @@ class RobustMethod:
 
     def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
         self._time += seconds
-        self._camera.update(frame, self._followed or self._last.region)
-        seen = self._bridge_scene_change(frame, config) if self._camera.has_changed else None
-        if not seen and (parts := self._glance(frame, seconds, config)):
+        if parts := self._glance(frame, seconds, config):
             return self._report(frame, parts, config)
+
+        self._camera.update(frame, self._followed or self._shown)
+        seen = self._bridge_scene_change(frame, config) if self._camera.has_changed else None
         seen = seen or self._follow(frame, seconds, config)
         if not self._is_sure:
-            seen = (
-                self._bridge_scene_change(frame, config) or self._search_on(frame, config) or seen
-            )
+            found = self._bridge_scene_change(frame, config) or self._search_on(frame, config)
+            seen = found or seen
 
         elapsed, self._judged_at = self._time - self._judged_at, self._time
         if not (seen and self._is_sure):
             self._unlearned = (frame, seen, elapsed) if seen else None
             return self._silence(frame, config)
-        slack = self._parameters.slack
-        seen = without_drift(
-            frame, seen, self._time, elapsed, self._keyframe, self._working, config, slack
-        )
+        seen = self._without_drift(frame, seen, elapsed, config)
         if self._keyframe.exact_at < self._time:  # else nothing in the box has moved
             seen = self._tightened(frame, seen, config)
         self._unlearned = None if self._keyframe.is_covered else (frame, seen, elapsed)
+        self._note_sighting(frame, seen.region)
         return self._report(frame, seen.parts, config)
 
     def learn(self) -> None:
@@ -82,19 +87,20 @@ class RobustMethod:
             self._working.learn(*self._unlearned)
             self._unlearned = None
             if not self._search:
-                self._memory.confirm(self._working, self._last, self._velocity)
+                velocity, log_odds = self._velocities.over_background, self._belief.log_odds
+                self._memory.confirm(self._working, self._last, velocity, log_odds)
 
     def describe(self, config: TrackerConfig) -> TrackResult:
-        frame, region = self._last.frame, self._last.region
-        seen = self._working.measure(frame, self._working.localizer.find(frame, region), config)
-        return self._result(TrackState.TRACKING, self._belief.score, config, seen.parts.matches)
+        parts = self._working.match(self._last.frame, self._last.region, 1.0, config)
+        return self._result(TrackState.TRACKING, self._belief.score, config, parts.matches)
 
     def regrid(self, config: TrackerConfig) -> None:
-        if self._search:
+        self._memory.regrid(config)
+        if self._search:  # it goes on by the checkpoints alone
+            self._search.recall(self._memory)
             self._working, self._followed = self._memory.trusted.appearance.copy(), None
-        self._working.regrid(self._last.frame, self._last.region, config)
-        self._memory = Memory(self._working, self._last, self._parameters.memory)
-        self._search = None
+        else:
+            self._working.regrid(self._last.frame, self._last.region, config)
 
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         self._insist(frame, self._region_of(box), config)
@@ -102,7 +108,8 @@ class RobustMethod:
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         region, appearance = self._region_of(box), self._memory.trusted.appearance
         candidate = appearance.localizer.find(frame, region)
-        seen, log_odds = self._judge(frame, config).found(appearance, candidate, 0.0)
+        distance = min(self._shown.sides_to(region), _VOUCHED_SIDES)
+        seen, log_odds = self._judge(frame, config).found(appearance, candidate, distance)
         is_there = region.sides_to(seen.region) < JUMP_SIDES
         return Belief(log_odds, self._levels).score if is_there else 0.0
 
@@ -112,53 +119,56 @@ class RobustMethod:
         return bool(self._followed) and self._belief.log_odds >= needed
 
     def _glance(self, frame: Frame, seconds: float, config: TrackerConfig) -> Parts | None:
-        last, camera = self._followed, self._camera.step
-        if not last or self._keyframe.is_covered or self._belief.log_odds < self._levels.calm:
+        if not (last := self._followed) or self._search or self._keyframe.is_covered:
             return None
-        expected, _ = self._motion.predict(last, seconds, camera)
-        if parts := self._working.glance(frame, expected, config):
-            self._motion.observe(last, parts.region, seconds, camera)
+        expected, parameters = self._motion.in_picture(last, seconds), self._parameters.glance
+        log_odds, peak = self._belief.log_odds, self._scar.level
+        if parts := glance(frame, expected, self._working, log_odds, peak, config, parameters):
+            self._motion.glimpse(last, parts.region, seconds)
         return parts
 
     def _follow(self, frame: Frame, seconds: float, config: TrackerConfig) -> Measurement | None:
         """The box that continues the track. It is followed in doubt too, but not reported."""
         if not (last := self._followed):
             return None
-        judge, (likely, other) = (
-            self._judge(frame, config),
-            self._motion.predict(last, seconds, self._camera.step),
-        )
-        verdict = judge.followed(self._working, likely, self._last)
+        likely, other = self._motion.predict(last, seconds, self._camera.step)
+        verdict = self._continued(frame, likely, config)
         if verdict.log_odds < self._levels.resume and likely.sides_to(other) > JUMP_SIDES:
-            second = judge.followed(self._working, other, self._last)
+            second = self._continued(frame, other, config)
             verdict = max(verdict, second, key=lambda each: each.log_odds)
-        # No more than the target had, since a cover may be moving too.
-        speed = min(abs(self._motion.velocity), abs(self._memory.trusted.velocity or 0)) / last.side
-        self._belief.update(verdict.log_odds, speed, self._time - self._judged_at)
-        if verdict.log_odds < self._levels.follow:
+        region, scar = (
+            verdict.seen.region,
+            self._scar.after(verdict.seen.candidate.peak, self._time),
+        )
+        has_jumped = not any(is_same_place(place, region, _STEP_SHARE) for place in (last, likely))
+        is_sudden, self._scar = has_jumped or scar.depth > self._scar.depth + _SUDDEN_DROP, scar
+        self._belief.update(verdict.log_odds, self._time - self._judged_at, is_sudden)
+        if self._belief.is_hopeless:
             self._followed = None
             return None
-        self._followed = verdict.seen.region
-        self._motion.observe(last, self._followed, seconds, self._camera.step)
+        self._followed = region
+        self._motion.observe(last, region, seconds, self._camera.step)
         return verdict.seen
 
     def _search_on(self, frame: Frame, config: TrackerConfig) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""
         parameters, last, camera = self._parameters, self._last, self._camera
-        self._memory.doubt()
+        self._memory.doubt(self._time)
         self._search = self._search or Redetection(
-            self._memory, last, self._velocity, parameters.redetection, parameters.distractors
+            self._memory, last, self._velocities, parameters.redetection, parameters.distractors
         )
         judge = self._judge(frame, config).found
-        if not (found := self._search.step(frame, self._time, camera, bool(self._followed), judge)):
+        if not (found := self._search.step(frame, self._time, camera, judge)):
             return None
         seen, log_odds = found.verdict
-        self._belief = Belief(max(log_odds, self._levels.resume), self._levels)
-        if self._followed and self._followed.sides_to(seen.region) < _SAME_SIDES:
+        self._belief = Belief(max(log_odds + self._levels.found, self._levels.report), self._levels)
+        self._scar = Scar(self._time, seen.candidate.peak)
+        if self._followed and self._followed.box().iou(seen.region.box()) > _SAME_IOU:
             return None
         # All that was learned since that checkpoint is taken back.
         self._working, self._followed = found.appearance.copy(), seen.region
-        self._memory.fall_back_on(found.appearance)
+        self._memory.fall_back_on(found.appearance, self._time)
+        self._search.stay_open(log_odds, self._time)
         unseen, carried = self._time - last.time, camera.total - last.camera
         self._motion.resume(last.region, seen.region, unseen, carried)
         return seen
@@ -175,14 +185,20 @@ class RobustMethod:
             self._insist(frame, change.region, config)
         else:
             self._camera.total = last.camera + change.region.centre - last.region.centre
-        seen, log_odds = self._judge(frame, config).followed(
-            self._working, change.region, self._last
-        )
-        if log_odds < self._levels.resume:
+            self._scar = Scar(self._time)
+        seen, log_odds = self._continued(frame, change.region, config)
+        if log_odds < self._levels.resume and not change.is_recoloured:
             return None
         self._loose_box.is_needed = False
         self._followed, self._belief = seen.region, Belief(log_odds, self._levels)
         return seen
+
+    def _without_drift(
+        self, frame: Frame, seen: Measurement, seconds: float, config: TrackerConfig
+    ) -> Measurement:
+        looks = self._keyframe, self._working, self._memory.known.appearance.localizer.colours
+        slack = self._parameters.slack
+        return without_drift(frame, seen, self._time, seconds, *looks, config, slack)
 
     def _tightened(self, frame: Frame, seen: Measurement, config: TrackerConfig) -> Measurement:
         """Starts again on the middle of a first box that has proved loose, and keeps its size."""
@@ -204,32 +220,40 @@ class RobustMethod:
     def _start_at(self, frame: Frame, region: Region, config: TrackerConfig) -> Measurement:
         parameters = self._parameters
         self._camera = CameraMotion(frame, region, parameters.camera)
-        self._note_reported(frame, region)
+        self._search, self._scar, self._unlearned = None, Scar(self._time), None
+        self._note_sighting(frame, region)
+        self._followed = self._shown = region
         self._memory = Memory(self._working, self._last, parameters.memory)
-        self._keyframe, self._unlearned = Keyframe(frame, region, parameters.keyframe), None
+        self._keyframe = Keyframe(frame, region, parameters.keyframe)
         self._first_share = max(region.share_in(frame.width, frame.height), 1e-6)
-        seen, log_odds = self._judge(frame, config).followed(self._working, region, self._last)
+        seen, log_odds = self._continued(frame, region, config)
         self._belief = Belief(log_odds, self._levels)
         return seen
+
+    def _continued(self, frame: Frame, expected: Region, config: TrackerConfig) -> Verdict:
+        judge, speed = self._judge(frame, config), abs(self._motion.velocity)
+        return judge.followed(self._working, expected, self._last, speed, self._scar)
 
     def _judge(self, frame: Frame, config: TrackerConfig) -> Judge:
         known = self._camera, self._memory, self._keyframe, self._first_share
         return Judge(frame, self._time, *known, config, self._parameters)
 
     def _region_of(self, box: Box) -> Region:
-        return self._last.region.fitted_to(box.grown(1 / self._margin), self._outline.squareness)
+        return self._shown.fitted_to(box.grown(1 / self._margin), self._outline.squareness)
 
-    def _note_reported(self, frame: Frame, region: Region) -> None:
-        self._followed, self._last = region, Witness(frame, region, self._time, self._camera.total)
-        self._search, self._scene_tries, self._velocity = None, 0, self._motion.velocity
+    def _note_sighting(self, frame: Frame, region: Region) -> None:
+        self._last = Witness(frame, region, self._time, self._camera.total)
+        self._scene_tries, self._velocities = 0, self._motion.velocities
+        if self._search and self._time > self._search.open_until:
+            self._search = None
 
     def _report(self, frame: Frame, parts: Parts, config: TrackerConfig) -> TrackResult:
-        self._note_reported(frame, parts.region)
+        self._followed = self._shown = parts.region
         self._outline.update(frame, parts.region, self._working.localizer.colours)
         return self._result(TrackState.TRACKING, self._belief.score, config, parts.matches)
 
     def _silence(self, frame: Frame, config: TrackerConfig) -> TrackResult:
-        is_leaving = self._last.region.share_in(frame.width, frame.height) < _LEAVING_SHARE
+        is_leaving = self._shown.share_in(frame.width, frame.height) < _LEAVING_SHARE
         is_lost = is_leaving or self._time - self._last.time > OCCLUDED_SECONDS
         state = TrackState.LOST if is_lost else TrackState.OCCLUDED
         return self._result(state, min(self._belief.score, _SILENT_SCORE), config)
@@ -237,5 +261,5 @@ class RobustMethod:
     def _result(
         self, state: TrackState, score: float, config: TrackerConfig, matches: Matches | None = None
     ) -> TrackResult:
-        region = self._last.region.scaled(self._margin, self._margin)
+        region = self._shown.scaled(self._margin, self._margin)
         return TrackResult.of(state, region, score, config, matches, self._outline.squareness)

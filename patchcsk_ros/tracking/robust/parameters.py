@@ -9,6 +9,7 @@ from patchcsk_ros.tracking.robust.camera import CameraParameters
 from patchcsk_ros.tracking.robust.coefficients import FINDING, FOLLOWING
 from patchcsk_ros.tracking.robust.confidence import ConfidenceParameters, Logistic
 from patchcsk_ros.tracking.robust.distractors import DistractorParameters
+from patchcsk_ros.tracking.robust.glance import GlanceParameters
 from patchcsk_ros.tracking.robust.keyframe import KeyframeParameters
 from patchcsk_ros.tracking.robust.loose_box import LooseBoxParameters
 from patchcsk_ros.tracking.robust.memory import MemoryParameters
@@ -22,6 +23,7 @@ class Parameters:
     appearance: AppearanceParameters = field(default_factory=AppearanceParameters)
     camera: CameraParameters = field(default_factory=CameraParameters)
     confidence: ConfidenceParameters = field(default_factory=ConfidenceParameters)
+    glance: GlanceParameters = field(default_factory=GlanceParameters)
     keyframe: KeyframeParameters = field(default_factory=KeyframeParameters)
     loose_box: LooseBoxParameters = field(default_factory=LooseBoxParameters)
     slack: SlackParameters = field(default_factory=SlackParameters)

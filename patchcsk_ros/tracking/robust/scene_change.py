@@ -70,7 +70,9 @@ def find_scene_change(
     if best[0] < 2 * parameters.same_scene:
         best = max(best, *map(register, _ZOOMS), key=lambda registration: registration[0])
     response, zoom, moved, old, new = best
-    is_recoloured = np.median(cv2.absdiff(old, new).max(axis=2)) > parameters.recoloured_levels
+    change = np.median(cv2.absdiff(old, new).max(axis=2))
+    # Among so many zooms, one fits an unrelated picture too, which would be taken for new colours.
+    is_recoloured = zoom == 1 and change > parameters.recoloured_levels
     if response < parameters.same_scene or (zoom == 1 and not is_recoloured):
         return None
     centre = whole.centre + zoom * (before.region.centre - whole.centre) + moved

@@ -16,17 +16,18 @@ from patchcsk_ros.tracking.dcf.fit import Fit
 from patchcsk_ros.tracking.robust.colours import Area
 
 _LINES = 16
+_LONGEST_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
 class SlackParameters:
-    rate: float = 0.01  # sides a frame by which an edge moves in, if its strip is empty
+    rate: float = 0.45  # sides a second by which an edge moves in, if its strip is empty
     filled: float = 0.45  # a strip with this share of the middle's likelihood is not slack
     least_contrast: float = 0.2
 
 
 def take_in(
-    likelihood: Floats, target: Area, frames: int, parameters: SlackParameters
+    likelihood: Floats, target: Area, seconds: float, parameters: SlackParameters
 ) -> Fit | None:
     """The step that moves slack edges inward; None if the colours cannot tell."""
     x, y, width, height = target
@@ -41,8 +42,9 @@ def take_in(
     middle = min(sum(profile[5:-5]) / (_LINES - 10) for profile in profiles) - around
     if middle < parameters.least_contrast:
         return None
+    step = parameters.rate * min(seconds, _LONGEST_SECONDS)
     left, right, top, bottom = (
-        frames * parameters.rate * max(1 - max(line - around, 0) / middle / parameters.filled, 0)
+        step * max(1 - max(line - around, 0) / middle / parameters.filled, 0)
         for profile in profiles
         for line in (profile[1], profile[-2])
     )

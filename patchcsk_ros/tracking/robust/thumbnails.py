@@ -12,6 +12,7 @@ from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 
 PIXELS = 12
+PERFECT_CORRELATION = 1.02  # a little over 1, so that what is left of it is never zero
 _SAME_PLACE_PIXELS = 6
 _OWN_PIXELS = 3
 
