@@ -21,9 +21,10 @@ PARTS = {
     "nothing": {},
     "loss detection": {f"confidence.{level}": -math.inf for level in ("follow", "report")},
     "roll": {"appearance.fit.roll_stiffness": 1e6, "keyframe.anchor_gain": 0},
+    "righting": {"appearance.righting": 0},
     "the colour map": {"appearance.localizer.colour_weight": 0},
     "taking in slack": {"slack.rate": 0},
-    "glances": {"appearance.calm.frames": 0},
+    "glances": {"glance.calm_frames": 0, "glance.lively_frames": 0},
     "colour spots": {"redetection.spots": 0},
     "the keyframe": {"keyframe.anchor_gain": 0, "keyframe.exact_correlation": 2},
 }

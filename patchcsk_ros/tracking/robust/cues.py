@@ -1,6 +1,6 @@
 """The evidence that a measurement is the target. The larger a cue, the more it speaks for that.
 
-Looks are held against two checkpoints, the trusted and the known, so what has been learned since
+Looks are held against the trusted checkpoint and the known colours, so what has been learned since
 cannot vouch for itself. The comments say when a cue falls.
 """
 
@@ -10,6 +10,7 @@ import math
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.robust.appearance import Measurement
+from patchcsk_ros.tracking.robust.colours import ColourModel
 from patchcsk_ros.tracking.robust.memory import Checkpoint
 from patchcsk_ros.tracking.robust.thumbnails import PERFECT_CORRELATION, Trace
 
@@ -63,10 +64,10 @@ class Circumstances(NamedTuple):
     trace: Trace
 
 
-def cues_of(seen: Measurement, trusted: Checkpoint, known: Checkpoint, now: Circumstances) -> Cues:
+def cues_of(seen: Measurement, trusted: Checkpoint, known: ColourModel, now: Circumstances) -> Cues:
     region, candidate, then = seen.region, seen.candidate, trusted.witness
-    trusted_looks, known_looks = trusted.appearance.localizer, known.appearance.localizer
-    peak, rival = trusted_looks.peaks(candidate)
+    localizer, view = trusted.appearance.localizer, candidate.view
+    peak, rival = localizer.peaks(candidate)
     age = now.time - then.time
     swerve = 0.0
     if trusted.velocity is not None and age > 0:
@@ -77,9 +78,9 @@ def cues_of(seen: Measurement, trusted: Checkpoint, known: Checkpoint, now: Circ
     return Cues(
         peak=log_peak(peak),
         rival=-min(rival / (peak + _FAINT_PEAK), 2),
-        colour_contrast=min(trusted_looks.colour_contrast(candidate.view, region), _PLAIN_CONTRAST),
-        known_colour_lead=known_looks.colour_lead(candidate),
-        known_colour_match=known_looks.colour_match(candidate.view, region),
+        colour_contrast=min(localizer.colour_contrast(view, region), _PLAIN_CONTRAST),
+        known_colour_lead=localizer.colour_lead(candidate, known),
+        known_colour_match=known.match(view.bins, localizer.area(view, region)),
         texture=min(seen.log_spread - _PLAIN_LOG_SPREAD, 0),
         patch_confidence=seen.parts.matches.confidence,
         uncovered=-seen.parts.covered_share,

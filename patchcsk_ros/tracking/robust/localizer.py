@@ -111,18 +111,15 @@ class Localizer:
         elsewhere = response.take(candidate.cell + self._apart, mode="wrap").max()
         return max(float(here), 0.0), max(float(elsewhere), 0.0)
 
-    def colour_lead(self, candidate: Candidate) -> float:
+    def colour_lead(self, candidate: Candidate, colours: ColourModel) -> float:
         """How much more of these colours a candidate has than any place apart from it: -1 to 1."""
-        shares = self._colour_shares(candidate.view)
+        shares = self._colour_shares(candidate.view, colours)
         here = float(shares[candidate.cell])
         elsewhere = float(shares.take(candidate.cell + self._apart, mode="wrap").max())
         return (here - elsewhere) / (max(here, elsewhere) + _FAINT_SHARE)
 
     def colour_contrast(self, view: View, region: Region) -> float:
         return self.colours.contrast(view.bins, self.area(view, region))
-
-    def colour_match(self, view: View, region: Region) -> float:
-        return self.colours.match(view.bins, self.area(view, region))
 
     def learn(self, view: View, region: Region, seconds: float, frames: int) -> None:
         """Learns the target at `region` in a view from `find`, as much as `frames` frames would."""
@@ -155,9 +152,9 @@ class Localizer:
         (x, y), middle, zoom = view.cells_to(region), len(view.bins) / 2, _BINS_PER_CELL
         return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
 
-    def _colour_shares(self, view: View) -> Floats:
+    def _colour_shares(self, view: View, colours: ColourModel) -> Floats:
         """Laid out as a response: how much of a box at each shift has the target's colours."""
-        likelihood = cv2.resize(self.colours.likelihood(view.bins), (view.grid.rows,) * 2)
+        likelihood = cv2.resize(colours.likelihood(view.bins), (view.grid.rows,) * 2)
         shares: Floats = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(view.grid.from_middle)
         return shares
 
@@ -166,7 +163,9 @@ class Localizer:
     ) -> Candidate:
         grid, cells = view.grid, view.grid.rows
         response = self._filter.respond(view.spectra, grid)
-        merit = response + np.float32(self._parameters.colour_weight) * self._colour_shares(view)
+        merit = response + np.float32(self._parameters.colour_weight) * self._colour_shares(
+            view, self.colours
+        )
         # Over a whole tile, some patch of background is likely to have the colours alone.
         preferred = merit * (response > self._parameters.least_peak if prior is None else prior)
         for region in avoid:

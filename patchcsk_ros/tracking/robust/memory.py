@@ -46,17 +46,18 @@ class Checkpoint(NamedTuple):
 
 
 class Memory:
-    """Three checkpoints, from the latest back.
+    """`trusted` is the latest checkpoint after which the track has stayed sure for a while.
 
-    `trusted` is one after which the track has stayed sure for a while. `known` is from a given box,
-    or from a long time beyond doubt. `earliest` is from the first box, and is kept for good.
+    `earliest` is from just after the first box, and is kept for good. `known` are the colours from
+    just after the last given box, or from a long time beyond doubt.
     """
 
     def __init__(
         self, appearance: Appearance, first: Witness, parameters: MemoryParameters
     ) -> None:
         self._parameters = parameters
-        self.trusted = self.known = self.earliest = Checkpoint.of(appearance, first, None)
+        self.trusted = self.earliest = Checkpoint.of(appearance, first, None)
+        self.known, self._has_inherited = self.trusted.appearance.localizer.colours, False
         self.found_at = self._started = self._unsettled_at = first.time
         self._on_probation: Checkpoint | None = None
         kept = first.time, self.trusted.surroundings
@@ -74,17 +75,17 @@ class Memory:
             return
         self.trusted, self._on_probation = newest, Checkpoint.of(appearance, witness, velocity)
         if newest.witness.time - self._started < parameters.known_seconds:
-            self.earliest = newest if self.earliest is self.known else self.earliest
-            self.known = newest
+            self.earliest = self.earliest if self._has_inherited else newest
+            self.known = newest.appearance.localizer.colours
         elif witness.time - self._unsettled_at > parameters.renewal_seconds:
-            self.known, self._unsettled_at = newest, witness.time
+            self.known, self._unsettled_at = newest.appearance.localizer.colours, witness.time
         for kept, seconds in zip(self._older, parameters.older_seconds, strict=True):
             if newest.witness.time - kept[-1][0] >= seconds:
                 kept.append((newest.witness.time, newest.surroundings))
 
     def inherit(self, older: Memory) -> None:
         """Keeps the target's earliest looks through a correction."""
-        self.earliest = older.earliest
+        self.earliest, self._has_inherited = older.earliest, True
 
     def regrid(self, config: TrackerConfig) -> None:
         """Gives new patches to the checkpoints that are searched by."""

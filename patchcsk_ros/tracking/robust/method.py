@@ -196,7 +196,7 @@ class RobustMethod:
     def _without_drift(
         self, frame: Frame, seen: Measurement, seconds: float, config: TrackerConfig
     ) -> Measurement:
-        looks = self._keyframe, self._working, self._memory.known.appearance.localizer.colours
+        looks = self._keyframe, self._working, self._memory.known
         slack = self._parameters.slack
         return without_drift(frame, seen, self._time, seconds, *looks, config, slack)
 
