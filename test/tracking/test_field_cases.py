@@ -208,3 +208,11 @@ def test_a_correction_keeps_the_roll(stage):
     assert corrected.scale == pytest.approx((1.1, 1), rel=0.04)
     with pytest.raises(ValueError, match="outside"):
         tracker.correct(stage.frame(), Box(SIZE[0], 0, 20, 20))
+
+
+def test_a_walkers_limbs_do_not_pass_for_a_roll(videos):
+    (target,) = find_targets([videos / "otb/Woman"])
+    results = follow(opening(target, 400), target.truth[0])
+    rolls = [abs(result.roll) for result in results if result.state is TrackState.TRACKING]
+    assert len(rolls) > 300
+    assert np.degrees(np.median(rolls[150:])) < 6

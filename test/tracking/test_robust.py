@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from patchcsk_ros import Box, Tracker, TrackState
+from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.sources import scene
 from patchcsk_ros.tracking.robust.proposals import sweep
@@ -156,3 +156,21 @@ def test_the_demo_scene_is_lost_only_behind_the_pillar():
     assert all(box.intersection(scene.PILLAR).area > 0 for box in missed)
     assert scores.wrong.sum() == 0
     assert scores.measures.precision > 0.85
+
+
+def test_a_new_grid_while_hidden_reports_no_box_and_still_finds_the_target():
+    tracker = Tracker()
+    tracker.init(picture(START), START)
+    for frame in [picture(START)] * 20 + [picture()] * 5:
+        tracker.update(frame)
+    tracker.configure(TrackerConfig(U=4, V=2))
+    assert "tracking" not in states(tracker.update(picture()) for _ in range(5))
+    found = [tracker.update(picture(START)) for _ in range(5)][-1]
+    assert found.state is TrackState.TRACKING
+    assert found.box.iou(START) > 0.9
+    assert len(found.patches) == 8
+
+
+def test_a_box_that_has_one_corner_in_the_frame_can_be_started():
+    box = Box(245, -22, 1175, 29)
+    assert Tracker().init(picture(), box).box == box

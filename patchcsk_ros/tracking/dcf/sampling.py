@@ -53,6 +53,8 @@ def _sample(
         size = pixels.shape[1] // block_x, pixels.shape[0] // block_y
         whole = pixels[: size[1] * block_y, : size[0] * block_x]
         pixels = cv2.resize(whole, size)  # between two pixels, interpolation is their mean
+    if pixels.shape[:2] == (1, 1):  # OpenCV 4.5 cannot warp a single colour pixel
+        pixels = pixels.repeat(2, axis=0).repeat(2, axis=1)
     step_x, step_y = xs.step * block_x, ys.step * block_y
     # OpenCV puts whole numbers at pixel centres, and our coordinates at pixel corners.
     centre_x = (x - 0.5 - xs.start - (step_x - xs.step) / 2) / step_x
