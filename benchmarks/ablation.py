@@ -25,7 +25,7 @@ PARTS = {
     "the colour map": {"appearance.localizer.colour_weight": 0},
     "taking in slack": {"slack.rate": 0},
     "glances": {"glance.calm_frames": 0, "glance.lively_frames": 0},
-    "colour spots": {"redetection.spots": 0},
+    "colour spots": {"redetection.proposals.spots": 0},
     "the keyframe": {"keyframe.anchor_gain": 0, "keyframe.exact_correlation": 2},
 }
 

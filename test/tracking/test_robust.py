@@ -1,7 +1,9 @@
 """The default method: steadiness, speed of motion, loss and recovery."""
 
+import gc
 import itertools
 import math
+import weakref
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.sources import scene
+from patchcsk_ros.tracking.robust.confidence import Belief, ConfidenceParameters, Custody
 from patchcsk_ros.tracking.robust.proposals import sweep
 from support.scenes import START, drift, follow, moved, noisy, picture, states
 
@@ -174,3 +177,30 @@ def test_a_new_grid_while_hidden_reports_no_box_and_still_finds_the_target():
 def test_a_box_that_has_one_corner_in_the_frame_can_be_started():
     box = Box(245, -22, 1175, 29)
     assert Tracker().init(picture(), box).box == box
+
+
+def test_a_moment_of_doubt_lowers_the_score_for_seconds():
+    levels = ConfidenceParameters()
+    belief, custody = Belief(3.0, levels), Custody(levels)
+    unbroken = custody.score(belief)
+    custody.note(0.0, 0.03)
+    scores = []
+    for _ in range(30):
+        scores.append(custody.score(belief))
+        custody.note(3.0, 1.0)
+    assert unbroken > 0.8 > scores[5] > scores[0] >= 0.5
+    assert scores[-1] == unbroken
+
+
+def test_a_finished_search_lets_go_of_its_frames_at_once():
+    tracker, hidden = Tracker(), [picture() for _ in range(20)]
+    held = [weakref.ref(frame) for frame in hidden]
+    tracker.init(picture(START), START)
+    gc.disable()
+    try:
+        for frame in [picture(START)] * 10 + hidden + [picture(START)] * 60:
+            tracker.update(frame)
+        del hidden
+        assert not any(frame() is not None for frame in held)
+    finally:
+        gc.enable()

@@ -38,7 +38,7 @@ def describe(pixels: Pixels, parameters: FeatureParameters) -> Floats:
     noise = (parameters.noise_gradient * CELL_PIXELS**2) ** 2
     edges /= np.sqrt(cv2.sepFilter2D(energy, -1, _NEIGHBOURS, _NEIGHBOURS, delta=noise)).ravel()
     edges.clip(-parameters.clip, parameters.clip, out=edges)
-    means = cv2.resize(cv2.blur(pixels, (CELL_PIXELS, CELL_PIXELS)), (cells, cells))
+    means = cv2.resize(pixels, (cells, cells), interpolation=cv2.INTER_AREA)
     np.matmul(to_colours, means.reshape(-1, 3).astype(np.float32).T, out=channels[-3:])
     return channels
 

@@ -41,8 +41,12 @@ class ConfidenceParameters:
     recent_share: float = 0.35  # of the present frame, among the last few
     jump: float = 0.9  # taken off for a jump
     found: float = 1.7  # added for a find, which has had to prove itself
+    takeover: float = 0.5  # by which a find must beat a box that is followed elsewhere
+    silent_seconds: float = 3.0  # for which a box is followed without being reported
     onward: float = 1.0
     score_width: float = 1.5  # the log odds that make one of the score's
+    custody_share: float = 0.6  # of the score's log odds, for the lowest belief of the past
+    healing: float = 0.15  # log odds a second by which that rises again
 
 
 class Belief:
@@ -70,5 +74,30 @@ class Belief:
     @property
     def score(self) -> float:
         """0.5 at the level from which a box is reported."""
-        margin = (self.log_odds - self._parameters.report) / self._parameters.score_width
-        return (1 + math.tanh(margin / 2)) / 2
+        return _score(self.log_odds - self._parameters.report, self._parameters)
+
+
+class Custody:
+    """The lowest belief since the target was given, which heals slowly.
+
+    A box that has settled on something else soon looks as sure as the target did. What still tells
+    them apart is the moment of doubt in which it got there.
+    """
+
+    def __init__(self, parameters: ConfidenceParameters) -> None:
+        self._parameters, self._lowest = parameters, parameters.ceiling
+
+    def note(self, log_odds: float, seconds: float) -> None:
+        self._lowest = max(min(self._lowest + self._parameters.healing * seconds, log_odds), 0.0)
+
+    def score(self, belief: Belief) -> float:
+        """At least 0.5 wherever the belief's own is."""
+        parameters = self._parameters
+        if (margin := belief.log_odds - parameters.report) < 0:
+            return belief.score
+        past = min(self._lowest, belief.log_odds)
+        return _score(margin + parameters.custody_share * (past - margin), parameters)
+
+
+def _score(margin: float, parameters: ConfidenceParameters) -> float:
+    return (1 + math.tanh(margin / parameters.score_width / 2)) / 2

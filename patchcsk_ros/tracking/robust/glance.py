@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Appearance, Parts
+from patchcsk_ros.tracking.robust.now import Now
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,14 @@ class GlanceParameters:
     calm_log_odds: float = 2.5
     continuity: float = 0.4
     continuity_drop: float = 0.2
+    exact_drop: float = 0.06  # a cover must be judged while it is still a narrow strip
     judged_continuity: float = 0.3
     height_share: float = 0.7
     calm_sides: float = 0.15
+    # For twice as many, it must be well learned, not turn, and keep this share of every patch.
+    settled_frames: int = 15
+    settled_roll: float = 0.015
+    patch_share: float = 0.5
     # A lively one needs the localizer too.
     lively_frames: int = 1
     lively_log_odds: float = 1.7
@@ -28,56 +33,68 @@ class GlanceParameters:
     lively_sides: float = 0.3
 
 
+class Standing(NamedTuple):
+    """What the last judged frames have shown."""
+
+    log_odds: float
+    recent_peak: float
+    was_exact: bool
+
+
 def glance(
-    frame: Frame,
+    now: Now,
     expected: Region,
     appearance: Appearance,
-    log_odds: float,
-    recent_peak: float,
-    config: TrackerConfig,
+    standing: Standing,
     parameters: GlanceParameters,
 ) -> Parts | None:
     """The target near `expected`; None if this frame needs to be judged."""
     if appearance.frames < parameters.after_frames:
         return None
-    parts = None
-    if log_odds >= parameters.calm_log_odds and appearance.glances < parameters.calm_frames:
-        parts = _by_patches(frame, expected, appearance, config, parameters)
+    parts, (log_odds, recent_peak, was_exact) = None, standing
+    most = parameters.calm_frames * (2 if appearance.frames >= parameters.settled_frames else 1)
+    if log_odds >= parameters.calm_log_odds and appearance.glances < most:
+        parts = _by_patches(now, expected, appearance, was_exact, parameters)
     if log_odds >= parameters.lively_log_odds and appearance.glances < parameters.lively_frames:
-        parts = parts or _by_localizer(frame, expected, appearance, recent_peak, config, parameters)
+        parts = parts or _by_localizer(now, expected, appearance, recent_peak, parameters)
     appearance.glances += bool(parts)
     return parts
 
 
 def _by_patches(
-    frame: Frame,
+    now: Now,
     expected: Region,
     appearance: Appearance,
-    config: TrackerConfig,
+    was_exact: bool,
     parameters: GlanceParameters,
 ) -> Parts | None:
     if (last := appearance.last).continuity < parameters.judged_continuity:
         return None
-    parts = appearance.match(frame, expected, 1.0, config)
+    parts = appearance.match(now.frame, expected, 1.0, now.config)
+    heights, drop = parts.matches.heights, parameters.continuity_drop
+    drop = parameters.exact_drop if was_exact else drop
     is_calm = (
-        parts.continuity >= max(parameters.continuity, last.continuity - parameters.continuity_drop)
-        and parts.matches.heights.sum() >= parameters.height_share * last.matches.heights.sum()
+        parts.continuity >= max(parameters.continuity, last.continuity - drop)
+        and heights.sum() >= parameters.height_share * last.matches.heights.sum()
         and expected.sides_to(parts.region) <= parameters.calm_sides
     )
-    return parts if is_calm else None
+    is_settled = appearance.glances < parameters.calm_frames or (
+        abs(parts.region.roll - last.region.roll) <= parameters.settled_roll
+        and (heights >= parameters.patch_share * last.matches.heights).all()
+    )
+    return parts if is_calm and is_settled else None
 
 
 def _by_localizer(
-    frame: Frame,
+    now: Now,
     expected: Region,
     appearance: Appearance,
     recent_peak: float,
-    config: TrackerConfig,
     parameters: GlanceParameters,
 ) -> Parts | None:
-    candidate = appearance.localizer.find(frame, expected)
+    candidate = appearance.localizer.find(now.frame, expected)
     is_plain = (
         candidate.peak >= parameters.peak_share * recent_peak
         and expected.sides_to(candidate.region) <= parameters.lively_sides
     )
-    return appearance.parts_at(frame, candidate, config) if is_plain else None
+    return appearance.parts_at(now.frame, candidate, now.config) if is_plain else None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.frame import Frame
+from typing import NamedTuple
+
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
 from patchcsk_ros.tracking.robust.camera import CameraMotion
@@ -13,6 +13,7 @@ from patchcsk_ros.tracking.robust.distractors import Witness, slide_objection
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.localizer import Candidate
 from patchcsk_ros.tracking.robust.memory import Checkpoint, Memory
+from patchcsk_ros.tracking.robust.now import Now
 from patchcsk_ros.tracking.robust.parameters import Parameters
 from patchcsk_ros.tracking.robust.scar import Scar
 from patchcsk_ros.tracking.robust.thumbnails import Trace
@@ -22,66 +23,77 @@ _MIN_SHARE_IN_FRAME = 0.3
 _MIN_PEAK = 0.01
 _FRESH_SECONDS = 0.6  # with no doubt, the trusted checkpoint is seldom older
 _BEYOND_DOUBT = 4.5
+_SLIGHT_DROP = 0.3
+
+
+class Past(NamedTuple):
+    """Of the followed box. `speed` is over the background, in pixels a second."""
+
+    speed: float
+    scar: Scar
 
 
 class Judge:
-    """For one frame. `first_share` is how much of the first box was inside its frame."""
+    """Holds boxes against what has been known of the target since it was given at `first`."""
 
     def __init__(
         self,
-        frame: Frame,
-        time: float,
+        first: Witness,
         camera: CameraMotion,
         memory: Memory,
         keyframe: Keyframe,
-        first_share: float,
-        config: TrackerConfig,
         parameters: Parameters,
     ) -> None:
-        self._frame, self._config = frame, config
-        self._time, self._camera, self._memory = time, camera, memory
-        self._keyframe, self._first_share, self._parameters = keyframe, first_share, parameters
+        self._first_share = max(first.region.share_in(first.frame.width, first.frame.height), 1e-6)
+        self._camera, self._memory, self._keyframe = camera, memory, keyframe
+        self._parameters = parameters
 
     def followed(
-        self, working: Appearance, expected: Region, last: Witness, speed: float, scar: Scar
+        self, now: Now, working: Appearance, expected: Region, last: Witness, past: Past
     ) -> Verdict:
         """The best place around `expected`, as the continuation of the track."""
-        candidate = working.localizer.find(self._frame, expected)
-        seen = working.measure(self._frame, candidate, self._config)
+        candidate = working.localizer.find(now.frame, expected)
+        seen = working.measure(now.frame, candidate, now.config)
         distance, parameters = expected.sides_to(seen.region), self._parameters
         if distance > JUMP_SIDES and last.gives_alibi(
-            self._frame, seen, self._camera.total, parameters.distractors
+            now.frame, seen, self._camera.total, parameters.distractors
         ):
             return Verdict(seen, IMPOSSIBLE)
-        trace = self._memory.trace_back(seen.picture)
-        depth = scar.after(candidate.peak, self._time).depth
-        course = Course(distance, speed, depth, self._memory.found_at)
-        log_odds = self._log_odds(parameters.following, seen, self._memory.trusted, course, trace)
-        log_odds += self._onward(speed / seen.region.side)
+        trace, trusted = self._memory.trace_back(seen.picture), self._memory.trusted
+        depth = past.scar.after(candidate.peak, now.time).depth
+        course = Course(distance, past.speed, depth, self._memory.found_at)
+        log_odds = self._log_odds(now, parameters.following, seen, trusted, course, trace)
+        if depth < past.scar.depth + _SLIGHT_DROP:  # else its speed was that of something else
+            log_odds += self._onward(now.time - trusted.witness.time, past.speed / seen.region.side)
         return Verdict(seen, log_odds - slide_objection(trace, parameters.distractors))
 
-    def found(self, appearance: Appearance, candidate: Candidate, distance: float) -> Verdict:
+    def found(self, now: Now, looks: Appearance, candidate: Candidate, distance: float) -> Verdict:
         """A candidate that the search has found by these looks, `distance` sides off course."""
-        trusted = self._memory.trusted._replace(appearance=appearance)
-        seen = appearance.measure(self._frame, candidate, self._config)
+        trusted = self._memory.trusted._replace(appearance=looks)
+        seen = looks.measure(now.frame, candidate, now.config)
         trace = trusted.witness.trace(seen, self._camera.total)
         model = self._parameters.finding
-        return Verdict(seen, self._log_odds(model, seen, trusted, Course(distance), trace))
+        return Verdict(seen, self._log_odds(now, model, seen, trusted, Course(distance), trace))
 
-    def _onward(self, sides_a_second: float) -> float:
+    def _onward(self, age: float, sides_a_second: float) -> float:
         """Log odds for a box that still travels after long doubt: it is not on the background."""
-        age = self._time - self._memory.trusted.witness.time
         share = min(max(age / _FRESH_SECONDS - 1, 0), 1)
         return self._parameters.confidence.onward * share * log_speed(sides_a_second)
 
     def _log_odds(
-        self, model: Logistic, seen: Measurement, trusted: Checkpoint, course: Course, trace: Trace
+        self,
+        now: Now,
+        model: Logistic,
+        seen: Measurement,
+        trusted: Checkpoint,
+        course: Course,
+        trace: Trace,
     ) -> float:
-        share = seen.region.share_in(self._frame.width, self._frame.height) / self._first_share
+        share = seen.region.share_in(now.frame.width, now.frame.height) / self._first_share
         if share < _MIN_SHARE_IN_FRAME or seen.candidate.peak < _MIN_PEAK:
             return IMPOSSIBLE
-        now = Circumstances(self._time, self._camera.total, share, course, trace)
-        log_odds = model.verdict(seen, cues_of(seen, trusted, self._memory.known, now)).log_odds
+        facts = Circumstances(now.time, self._camera.total, share, course, trace)
+        log_odds = model.verdict(seen, cues_of(seen, trusted, self._memory.known, facts)).log_odds
         if log_odds < _BEYOND_DOUBT:
-            log_odds -= self._keyframe.objection(self._frame, seen.region, self._time)
+            log_odds -= self._keyframe.objection(now.frame, seen.region, now.time)
         return log_odds

@@ -65,6 +65,11 @@ class Keyframe:
         self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
         self._take(_sample(frame, region), region)
 
+    def was_exact(self, time: float) -> bool:
+        """Whether the target has proved rigid, and has fitted exactly a moment ago."""
+        seconds = self._parameters.rigid_seconds
+        return self._exact_for >= seconds and time - self.exact_at < seconds
+
     def objection(self, frame: Frame, region: Region, time: float) -> float:
         """Log odds against `region`: what has just been exactly itself must still look so."""
         parameters = self._parameters

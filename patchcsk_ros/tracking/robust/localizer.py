@@ -29,9 +29,9 @@ _FAINT_SHARE = 0.05
 
 @dataclass(frozen=True)
 class LocalizerParameters:
-    target_cells: float = 8.0
-    window_cells: int = 28
-    tile_cells: int = 40
+    target_cells: float = 7.0
+    window_cells: int = 24
+    tile_cells: int = 36
     averaged: int = 2  # see `sample_grey`
     colour_weight: float = 0.6
     colour_width: float = 1.25  # in sides of the target

@@ -16,6 +16,7 @@ from patchcsk_ros.tracking.robust.memory import MemoryParameters
 from patchcsk_ros.tracking.robust.redetection import RedetectionParameters
 from patchcsk_ros.tracking.robust.scene_change import SceneChangeParameters
 from patchcsk_ros.tracking.robust.slack import SlackParameters
+from patchcsk_ros.tracking.robust.whereabouts import WhereaboutsParameters
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Parameters:
     slack: SlackParameters = field(default_factory=SlackParameters)
     memory: MemoryParameters = field(default_factory=MemoryParameters)
     distractors: DistractorParameters = field(default_factory=DistractorParameters)
+    whereabouts: WhereaboutsParameters = field(default_factory=WhereaboutsParameters)
     redetection: RedetectionParameters = field(default_factory=RedetectionParameters)
     scene_change: SceneChangeParameters = field(default_factory=SceneChangeParameters)
     following: Logistic = FOLLOWING  # judges the box that continues the track

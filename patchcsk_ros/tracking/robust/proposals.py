@@ -2,19 +2,71 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.appearance import Appearance
 from patchcsk_ros.tracking.robust.colours import ColourModel, colour_bins
+from patchcsk_ros.tracking.robust.localizer import Localizer
+from patchcsk_ros.tracking.robust.memory import Memory
+from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 
 _PIXELS_PER_SIDE = 4
 _MAX_PIXELS = 176
 _APART_SIDES = 1.5
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+@dataclass(frozen=True)
+class ProposalParameters:
+    spots: int = 4
+    sizes: tuple[float, ...] = (1, 0.72, 1.38)
+    earliest_every: int = 5  # of so many tiles, one is searched for the target's earliest looks
+
+
+class Guess(NamedTuple):
+    """A place, size and roll at which to look, and the looks to look for."""
+
+    region: Region
+    appearance: Appearance
+
+
+def guesses(where: Whereabouts, memory: Memory, parameters: ProposalParameters) -> Iterator[Guess]:
+    """Without end. The sizes follow no period, so each meets every place in time."""
+    first, localizer = memory.earliest.witness.region, memory.trusted.appearance.localizer
+    for count, centre in enumerate(_places(where, localizer, parameters.spots)):
+        size = parameters.sizes[int(count * _GOLDEN_RATIO % 1 * len(parameters.sizes))]
+        shape, appearance = where.shape, memory.trusted.appearance
+        lap, turn = divmod(count, parameters.earliest_every)
+        if turn == parameters.earliest_every - 1:
+            # Its last size may have drifted, or the target may truly have changed in size.
+            size *= shape.side / first.side if lap % 2 else 1
+            whole_turns = round((shape.roll - first.roll) / math.tau)
+            shape, appearance = first.turned(whole_turns * math.tau), memory.earliest.appearance
+        yield Guess(shape.at(centre).scaled(size, size), appearance)
+
+
+def _places(where: Whereabouts, localizer: Localizer, most_spots: int) -> Iterator[complex]:
+    step, ranks = localizer.tile_reach(where.shape), itertools.cycle(range(1, most_spots))
+    while True:
+        for tile in sweep(where.expected.centre, step, where.frame.width, where.frame.height):
+            yield where.expected.centre
+            # The best spot each time, and the others in turn.
+            if count := next(ranks, -1) + 1:
+                spots = colour_spots(where.frame, where.expected, localizer.colours, count)
+                yield from (spots[0], spots[-1])
+            yield tile
+            # Beyond its reach too, so that a twin is known before the target could be there.
+            if abs(tile - where.expected.centre) > max(step) + 2 * where.reach * where.shape.side:
+                break
 
 
 def colour_spots(frame: Frame, around: Region, colours: ColourModel, count: int) -> list[complex]:

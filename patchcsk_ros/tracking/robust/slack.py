@@ -22,7 +22,7 @@ _LONGEST_SECONDS = 0.25
 @dataclass(frozen=True)
 class SlackParameters:
     rate: float = 0.45  # sides a second by which an edge moves in, if its strip is empty
-    filled: float = 0.45  # a strip with this share of the middle's likelihood is not slack
+    filled: float = 0.5  # a strip with this share of the middle's likelihood is not slack
     least_contrast: float = 0.2
 
 

@@ -1,0 +1,78 @@
+"""Where a missing target can be by now."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.camera import CameraMotion
+from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
+from patchcsk_ros.tracking.robust.motion import Velocities
+from patchcsk_ros.tracking.robust.now import Now
+
+_MOVING_SIDES_A_SECOND = 0.3
+
+
+@dataclass(frozen=True)
+class WhereaboutsParameters:
+    # In sides: at once, in a second, and in a second squared, besides its own last speed.
+    reach: tuple[float, float, float] = (1.5, 3.0, 3.0)
+    coast_seconds: float = 0.7
+    distance_seconds: float = 1.0  # after which a distance counts half
+
+
+class Whereabouts:
+    """For a target that has the size and roll of `shape`, and was last reported as in `last`.
+
+    `home` is that spot of the background, and `expected` is on its course from there. `steady` is
+    on its course through the picture, for when the camera follows it or has been misread.
+    """
+
+    def __init__(
+        self,
+        shape: Region,
+        last: Witness,
+        velocities: Velocities,
+        parameters: WhereaboutsParameters,
+    ) -> None:
+        self.shape, self.frame = shape, last.frame
+        self.home = self.expected = self.steady = last.region
+        self.time, self.unseen = last.time, 0.0  # seconds
+        self._last, self._velocities, self._parameters = last, velocities, parameters
+        self._blind_sides = 0
+
+    @property
+    def reach(self) -> float:
+        """How many sides the target can have gone over the background."""
+        at_once, steady, gathering = self._parameters.reach
+        speed = steady + self._speed + gathering * self.unseen
+        return at_once + speed * self.unseen + self._blind_sides
+
+    @property
+    def was_moving(self) -> bool:
+        return self._speed > _MOVING_SIDES_A_SECOND
+
+    def advance(self, now: Now, camera: CameraMotion) -> None:
+        frame, last = now.frame, self._last
+        self.frame, self.time, self.unseen = frame, now.time, now.time - last.time
+        self._blind_sides += not camera.is_known
+        self.home = self.shape.at(last.region.centre + camera.total - last.camera)
+        coasted = min(self.unseen, self._parameters.coast_seconds)
+        self.expected, self.steady = (
+            self.shape.at(start.centre + velocity * coasted).kept_in(frame.width, frame.height)
+            for start, velocity in zip((self.home, last.region), self._velocities, strict=True)
+        )
+
+    def distance(self, region: Region) -> float:
+        """How far off a candidate turns up, in sides, for the time that has passed."""
+        places = self.expected, self.steady, self.home, self._last.region
+        nearest = min(place.sides_to(region) for place in places)
+        return nearest / (1 + self.unseen / self._parameters.distance_seconds)
+
+    def is_on_course(self, region: Region) -> bool:
+        way = self._velocities.over_background * self.unseen
+        return is_same_place(self.home.at(self.home.centre + way), region)
+
+    @property
+    def _speed(self) -> float:
+        return abs(self._velocities.over_background) / self.shape.side
