@@ -13,7 +13,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.sources": ["vision_msgs/*.msg"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.sources": ["interfaces/*/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -26,6 +26,7 @@ setup(
         "opencv-python-headless>=4.5",
         "PyYAML",
         "rosbags>=0.11",
+        "scipy",
         "tqdm",
     ],
     extras_require={"test": ["hypothesis", "pytest"]},

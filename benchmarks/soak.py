@@ -1,4 +1,6 @@
-"""soak.py [FRAMES]: each frame is sent once the last is answered, with trouble mixed in.
+"""soak.py [FRAMES [MAX_TARGETS]]: frames one at a time, with trouble mixed in.
+
+With several targets, a detector and a client make them come and go.
 
 Exits with 1 if the node dies, misses a good frame, grows by 5 MB or is busy while idle.
 """
@@ -11,8 +13,9 @@ import numpy as np
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, RegionOfInterest
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2DArray
+from vision_msgs.msg import Detection2D, Detection2DArray
 from wire import (
     PREFIX,
     TARGET,
@@ -23,6 +26,7 @@ from wire import (
     swaying_frames,
 )
 
+from patchcsk_ros.ros import messages
 from patchcsk_ros.ros.demo import node_command, running
 from patchcsk_ros.sources.painting import clutter
 
@@ -37,7 +41,32 @@ def megabytes(process):
     )
 
 
-def soak(source, process, count):
+class Comers:
+    """Boxes on the background: one from the detector for 60 frames, and one by name for 100."""
+
+    def __init__(self, node, random):
+        self._random, self._passing = random, TARGET
+        self._detector = node.create_publisher(Detection2DArray, "detections_in", 10)
+        self._add = node.create_publisher(Detection2D, f"{PREFIX}/add", 10)
+        self._remove = node.create_publisher(String, f"{PREFIX}/remove", 10)
+
+    def step(self, index):
+        if index % 60 == 0:
+            self._passing = self._anywhere()
+        if index % 6 == 0:
+            found = [messages.detection(Header(), b, 0.9, "a", "") for b in (TARGET, self._passing)]
+            self._detector.publish(Detection2DArray(detections=found))
+        if index % 200 == 10:
+            self._add.publish(messages.detection(Header(), self._anywhere(), 1, "", f"n{index}"))
+        if index % 200 == 110:
+            self._remove.publish(String(data=f"n{index - 100}"))
+
+    def _anywhere(self):
+        x, y = self._random.uniform(0, np.subtract(SIZE, 40))
+        return TARGET._replace(x=x, y=y, width=40, height=40)
+
+
+def soak(source, process, count, is_several):
     """The good frames that went unanswered, and the node's memory after each thousand."""
     random, node = np.random.default_rng(0), source.node
     shown = list(map(image_message, swaying_frames(*SIZE)))
@@ -49,8 +78,10 @@ def soak(source, process, count):
     roi = RegionOfInterest(
         x_offset=TARGET.x, y_offset=TARGET.y, width=TARGET.width, height=TARGET.height
     )
-    missed, memory = 0, []
+    missed, memory, comers = 0, [], Comers(node, random)
     for index in range(count):
+        if is_several:
+            comers.step(index)
         if index % 5000 == 0:
             source.connect("best_effort" if index % 20000 == 5000 else "reliable")
         if index % 1500 == 1400:
@@ -74,12 +105,14 @@ def soak(source, process, count):
     return missed, memory
 
 
-def main(count="100000"):
+def main(count="100000", places="1"):
     join_private_network()
     # History is held at its limit in bytes, or it would follow the machine's speed.
-    command = [*node_command("tracker_node", history_megabytes=20), "--log-level", "error"]
+    several = {"max_targets": int(places), "target_class": "a"} if places != "1" else {}
+    command = node_command("tracker_node", history_megabytes=20, **several)
+    command += ["--log-level", "error"]
     with running(command) as process, camera(Detection2DArray, "detections") as source:
-        missed, memory = soak(source, process, int(count))
+        missed, memory = soak(source, process, int(count), bool(several))
         cpu = cpu_seconds(process)
         source.spin(IDLE_SECONDS)
         idle = (cpu_seconds(process) - cpu) / IDLE_SECONDS

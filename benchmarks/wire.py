@@ -14,7 +14,7 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2D
 
 from patchcsk_ros import Box
-from patchcsk_ros.pipeline.feed import stamp_of
+from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.ros.environment import private_network
 from patchcsk_ros.ros.running import keep_freed_memory
 from patchcsk_ros.sources.painting import clutter, paste, texture

@@ -8,6 +8,7 @@
     rho: 0.5
 
     initial_roi: ""  # or "x,y,width,height"
+    max_targets: 1
     lost_timeout: 5.0
     stale_timeout: 1.0
     require_loss_detection: false
@@ -18,11 +19,14 @@
     history_seconds: 2.0
     history_megabytes: 512
 
-    target_class: ""  # "*" is any class
+    target_class: ""  # names or numbers, with commas; "*" is any class
     min_detection_score: 0.5
+    min_continue_score: ""  # or 0 to 1
     detector_width: 0
     detector_height: 0
     detector_letterbox: false
+    detector_centred: true
+    detector_crop: false
 
     rectified: ""  # true or false
     depth_tolerance: 0.05

@@ -1,18 +1,20 @@
-"""The tracker on the generated scene, or on `source:=VIDEO initial_roi:=X,Y,W,H`."""
+"""The tracker on a generated scene, or on `source:=VIDEO initial_roi:=X,Y,W,H`.
+
+With `targets:=4` the scene has several, and a slow, late detector.
+"""
 
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from patchcsk_ros.ros import launching
-from patchcsk_ros.ros.camera_node import CameraSettings
-from patchcsk_ros.sources.scene import true_box
+from patchcsk_ros.ros.camera_node import CameraSettings, tracker_presets
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     namespace = launching.given(context, "namespace")
     camera = launching.given_values(context, CameraSettings)
-    presets = {} if "source" in camera else {"initial_roi": true_box(0)}
+    presets = {} if "source" in camera else tracker_presets(camera.get("targets", 1))
     topics = launching.given_topics(context)
     return [
         launching.node("camera_node", "patchcsk_camera", namespace, camera, topics),

@@ -1,9 +1,23 @@
 """A weight-free CPU object tracker with x and y scale that says when it has lost its target."""
 
+from patchcsk_ros.multi_tracker import MultiTracker
+from patchcsk_ros.pipeline.detections import Detection
+from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.result import Patch, TrackResult, TrackState
 from patchcsk_ros.tracking.tracker import Tracker
 
-__all__ = ["Box", "Frame", "Patch", "TrackResult", "TrackState", "Tracker", "TrackerConfig"]
+__all__ = [
+    "Box",
+    "Detection",
+    "Frame",
+    "MultiTracker",
+    "Patch",
+    "Target",
+    "TrackResult",
+    "TrackState",
+    "Tracker",
+    "TrackerConfig",
+]

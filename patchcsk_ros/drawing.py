@@ -1,4 +1,4 @@
-"""An answer drawn on its frame."""
+"""A result drawn on its frame."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from patchcsk_ros.pipeline.answer import Answer
+from patchcsk_ros.pipeline.frame_result import FrameResult, Target
 from patchcsk_ros.pipeline.images.exposure import Exposure
 from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.tracking.arrays import Pixels
@@ -21,6 +21,7 @@ _STATE_COLOURS = {
     "occluded": (0, 200, 255),
     "lost": (80, 80, 255),
 }
+_OTHER_TARGET, _DETECTED = (255, 230, 60), (200, 200, 200)
 _FRACTION_BITS = 4
 
 
@@ -35,24 +36,40 @@ class Painter:
         )
         return np.array(to_bgr(whole), order="C")
 
-    def draw(self, answer: Answer, corner: tuple[float, float] | None = None) -> Pixels:
+    def draw(self, result: FrameResult, corner: tuple[float, float] | None = None) -> Pixels:
         """A BGR image of the frame's own size, so that a click on it is a point of the frame."""
-        image, canvas = answer.image, self.plain(answer.image)
+        image, canvas = result.image, self.plain(result.image)
         pen = max(round(min(image.width, image.height) / 480), 1)
-        colour = _STATE_COLOURS[answer.state]
-        caption = answer.state
-        if result := answer.result:
-            if answer.sighting:
-                _draw_patches(canvas, result.patches, pen)
-            _rectangle(canvas, result.box, colour, 2 * pen if answer.sighting else pen)
+        colour, caption = _STATE_COLOURS[result.state], result.state
+        for found in result.detections:
+            _rectangle(canvas, found.box, _DETECTED, pen)
+        for target in sorted(result.targets, key=lambda target: target.is_selected):
+            _draw_target(canvas, target, pen)
+        if selected := result.selected:
             caption += " #{}  score {:.2f}  scale {:.2f} x {:.2f}".format(
-                answer.id, result.score, *result.scale
+                selected.id, selected.score, *selected.scale
             )
+        elif result.targets:
+            caption += ": double-click a target to select it"
         if corner and 0 <= corner[0] < image.width and 0 <= corner[1] < image.height:
             point = (int(corner[0]), int(corner[1]))
             cv2.drawMarker(canvas, point, (255, 0, 255), cv2.MARKER_CROSS, 20 * pen, 2 * pen)
         _draw_caption(canvas, caption, colour, pen)
         return canvas
+
+
+def _draw_target(canvas: Pixels, target: Target, pen: int) -> None:
+    """The selected one has its patches, and its id in brackets."""
+    is_other = target.is_tracking and not target.is_selected
+    colour = _OTHER_TARGET if is_other else _STATE_COLOURS[target.state.value]
+    if target.is_selected and target.is_tracking:
+        _draw_patches(canvas, target.patches, pen)
+    _rectangle(canvas, target.box, colour, 2 * pen if target.is_tracking else pen)
+    label = f"[{target.id:.24}]" if target.is_selected else target.id[:24]
+    place = max(round(target.box.x), 0), max(round(target.box.y) - 5 * pen, 12 * pen)
+    for ink, width in (((0, 0, 0), 3 * pen), (colour, pen)):
+        font = cv2.FONT_HERSHEY_SIMPLEX
+        cv2.putText(canvas, label, place, font, 0.5 * pen, ink, width, cv2.LINE_AA)
 
 
 def _draw_patches(canvas: Pixels, patches: Sequence[Patch], pen: int) -> None:

@@ -65,12 +65,19 @@ install_ros_wheels() {
   sed -i -E "s|\"/opt/python/[^\"]*\"|\"$includes\"|" "$home"/venv/share/*/cmake/*_pyExport.cmake
 }
 
-generate_vision_msgs() {
+generate_messages() {
   rm -rf "$home/messages"
-  mkdir -p "$home/messages/src/msg"
+  mkdir -p "$home/messages"
   cd "$home/messages"
-  cp "$root"/sandbox/vision_msgs/* src/
-  cp "$root"/patchcsk_ros/sources/vision_msgs/*.msg src/msg/
+  local folder name needs
+  for folder in "$root"/patchcsk_ros/sources/interfaces/*; do
+    name=${folder##*/} needs=sensor_msgs
+    [[ $name != ultralytics_ros ]] || needs+=" vision_msgs"
+    mkdir -p "src/$name/msg"
+    cp "$folder"/*.msg "src/$name/msg/"
+    cp "$root"/sandbox/interface_package/* "src/$name/"
+    sed -i "s/@NAME@/$name/; s/@NEEDS@/$needs/; s/@AFTER@/${needs##* }/" "src/$name"/*.{txt,xml}
+  done
   colcon build --base-paths src --merge-install --cmake-args -DBUILD_TESTING=OFF \
     -DCMAKE_BUILD_TYPE=Release "-DPython3_EXECUTABLE=$home/venv/bin/python"
 }
@@ -97,8 +104,8 @@ enter_sandbox() {
   export AMENT_PREFIX_PATH=$home/venv CMAKE_PREFIX_PATH=$home/venv
   export RMW_IMPLEMENTATION=rmw_fastrtps_cpp
   unset _ROS_WHEELS_BOOTSTRAP_COMPLETE # the wheels set their library path only while it is unset
-  once generate_vision_msgs \
-    "$inputs$(cat "$root"/sandbox/vision_msgs/* "$root"/patchcsk_ros/sources/vision_msgs/*.msg)"
+  once generate_messages \
+    "$inputs$(cat "$root"/sandbox/interface_package/* "$root"/patchcsk_ros/sources/interfaces/*/*)"
   source_setup "$home/messages/install/local_setup.bash"
 }
 

@@ -31,5 +31,17 @@ def videos():
 
 
 @pytest.fixture(scope="session")
+def crowds():
+    """A folder that holds MOT15's ADL-Rundle-6 and TUD-Campus."""
+    return folder_named_by("PATCHCSK_MOT")
+
+
+@pytest.fixture(scope="session")
+def released():
+    """A folder with one for each release: what users stored with it."""
+    return folder_named_by("PATCHCSK_RELEASED")
+
+
+@pytest.fixture(scope="session")
 def recorded_bags():
     return folder_named_by("PATCHCSK_BAGS")

@@ -6,7 +6,17 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "patchcsk_ros"
-ORDER = ["tracking", "pipeline", "following", "drawing", "sources", "evaluation", "cli", "ros"]
+ORDER = [
+    "tracking",
+    "pipeline",
+    "multi_tracker",
+    "following",
+    "drawing",
+    "sources",
+    "evaluation",
+    "cli",
+    "ros",
+]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if not path.name.startswith("__")]
 
 
@@ -38,7 +48,9 @@ def test_no_layer_imports_one_above_it():
     [
         (("rclpy", "_msgs", "_srvs", "cv_bridge", "launch"), {"ros"}),
         (("rosbags",), {"sources", "evaluation"}),
-        (("pathlib", "logging"), {"sources", "evaluation", "cli", "ros"}),
+        (("pathlib",), {"sources", "evaluation", "cli", "ros"}),
+        (("logging",), {"multi_tracker", "ros"}),
+        (("trackeval", "norfair", "supervision"), {"evaluation"}),
     ],
 )
 def test_outside_libraries_stay_in_their_layers(words, allowed):

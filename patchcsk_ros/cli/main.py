@@ -42,12 +42,23 @@ def build_parser() -> Parser:
     summary = "track through a bag, a video or a folder of images, as the node would"
     add = commands.add_parser("track", help=summary, description=summary).add_argument
     add("source", type=Path, metavar="SOURCE")
-    add("--roi", metavar="X,Y,W,H", help="the box on the first frame, in 0-based pixels")
+    add(
+        "--roi",
+        action="append",
+        metavar="X,Y,W,H",
+        help="a box on the first frame, in 0-based pixels; repeat it for several targets",
+    )
+    add("--max-targets", metavar="N", help="how many are tracked at once; wins over --config")
+    add("--detections", type=Path, metavar="FILE", help="a detector's boxes, as MOTChallenge rows")
+    add("--detector-every", type=int, metavar="N", help="give it only one frame in N")
+    add("--detector-delay", type=float, metavar="SECONDS", help="make its boxes so late")
+    add("--score-divisor", type=float, metavar="D", help="brings its scores to between 0 and 1")
     add("--topic", metavar="NAME", help="the bag's image topic")
     add("--roi-topic", metavar="NAME", help="its RegionOfInterest or Detection2D topic")
-    add("--detections-topic", metavar="NAME", help="its detector's Detection2DArray topic")
+    add("--detections-topic", metavar="NAME", help="its detector's topic")
     add("--config", type=Path, metavar="YAML", help="the node's parameter file")
     add("--out", type=Path, metavar="CSV", help="where the rows go (default: standard output)")
+    add("--mot", type=Path, metavar="FILE", help="also write the boxes as MOTChallenge rows")
     add("--video", type=Path, metavar="FILE", help="also write an annotated video")
     add("--out-bag", type=Path, metavar="DIR", help="also write a ROS 2 bag of the detections")
 
@@ -60,7 +71,9 @@ def build_parser() -> Parser:
     add("--min-auc", type=float, metavar="A", help="the lowest AUC that passes; perfect is 0.952")
     add("--tolerance", type=float, metavar="PX", help="how far any edge of any box may be off")
 
-    summary = "score trackers side by side on labelled videos or folders of images"
+    summary = (
+        "score trackers side by side on labelled videos, folders of images or MOTChallenge folders"
+    )
     add = commands.add_parser("bench", help=summary, description=summary).add_argument
     add("folders", type=Path, nargs="+", metavar="FOLDER")
     add("--trackers", nargs="+", metavar="NAME", help="default: all that are installed")
@@ -77,6 +90,7 @@ def build_parser() -> Parser:
         metavar="HZ",
         help="of folders of images (default: %(default)g)",
     )
+    add("--score-divisor", type=float, metavar="D", help="for MOTChallenge scores that exceed 1")
     add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
     add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="its ONNX files")
     return parser

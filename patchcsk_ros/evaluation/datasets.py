@@ -97,6 +97,12 @@ def scored_part(frames: Sequence[T], truth_file: Path, rows: int) -> Sequence[T]
 def _truth_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise ValueError(f"{folder} is not a folder")
+    if not (files := truth_files_in(folder)):
+        raise ValueError(f"{folder} has no groundtruth_rect.txt, nor has any folder below it")
+    return files
+
+
+def truth_files_in(folder: Path) -> list[Path]:
     files = sorted(
         Path(parent, name)
         for parent, _, names in os.walk(os.path.abspath(folder), followlinks=True)
@@ -104,14 +110,11 @@ def _truth_files(folder: Path) -> list[Path]:
         if name.startswith("groundtruth") and name.endswith(".txt")
     )
     # Human4 comes with an empty file for a first target that was never labelled.
-    files = [file for file in files if len(file.suffixes) < 2 or read_text(file).strip()]
-    if not files:
-        raise ValueError(f"{folder} has no groundtruth_rect.txt, nor has any folder below it")
-    return files
+    return [file for file in files if len(file.suffixes) < 2 or read_text(file).strip()]
 
 
 def _target(truth_file: Path, dataset: str, folder_rate: float) -> Target:
-    source = _source_in(truth_file.parent)
+    source = source_in(truth_file.parent)
     length = len(image_files(source)) if source.is_dir() else _count_frames(source)
     truth = read_ground_truth(truth_file, length)
     start = next(index for index, box in enumerate(truth) if box)
@@ -121,13 +124,13 @@ def _target(truth_file: Path, dataset: str, folder_rate: float) -> Target:
     return Target(dataset, name, source, numbers, truth[start:], folder_rate)
 
 
-def _source_in(folder: Path) -> Path:
+def source_in(folder: Path) -> Path:
     videos = sorted(
         file
         for file in folder.iterdir()
         if file.suffix.lower() in _VIDEO_SUFFIXES and not file.name.startswith(".")
     )
-    if (folder / "img").is_dir() or not videos:
+    if (folder / "img").is_dir() or (folder / "img1").is_dir() or not videos:
         return folder
     if len(videos) > 1:
         raise ValueError(f"{folder} has several videos: {videos[0].name} and {videos[1].name}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from patchcsk_ros.pipeline.answer import Answer
+from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.sources.message_types import DETECTION, DETECTION_ARRAY, typestore
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
@@ -36,14 +36,14 @@ class DetectionBag:
         self._writer.close()
 
     def write(self, step: Step) -> None:
-        if step.answer is None:
+        if step.result is None:
             return
         stamp = _new("builtin_interfaces/msg/Time", *divmod(step.stamp_ns, SECOND))
         header = _new("std_msgs/msg/Header", stamp, step.frame_id)
-        messages = {DETECTION_ARRAY: _new(DETECTION_ARRAY, header, [])}
-        if sighting := step.answer.sighting:
-            messages[DETECTION] = _detection(header, step.answer)
-            messages[DETECTION_ARRAY].detections.append(messages[DETECTION])
+        found = {target.id: _detection(header, target) for target in step.result.in_sight}
+        messages = {DETECTION_ARRAY: _new(DETECTION_ARRAY, header, list(found.values()))}
+        if sighting := step.result.sighting:
+            messages[DETECTION] = found[sighting.id]
             vector = _new("geometry_msgs/msg/Vector3", *sighting.scale, sighting.mean_scale)
             messages[_SCALE] = _new(_SCALE, header, vector)
         for kind, message in messages.items():
@@ -55,9 +55,8 @@ def _new(kind: str, *fields: Any) -> Any:
     return typestore().types[kind](*fields)
 
 
-def _detection(header: Any, answer: Answer) -> Any:
-    assert answer.result
-    box = answer.result.box
+def _detection(header: Any, target: Target) -> Any:
+    box = target.box
     no_pose = _new(
         "geometry_msgs/msg/Pose",
         _new("geometry_msgs/msg/Point", 0.0, 0.0, 0.0),
@@ -65,9 +64,9 @@ def _detection(header: Any, answer: Answer) -> Any:
     )
     result = _new(
         "vision_msgs/msg/ObjectHypothesisWithPose",
-        _new("vision_msgs/msg/ObjectHypothesis", answer.class_id, answer.result.score),
+        _new("vision_msgs/msg/ObjectHypothesis", target.class_id, target.score),
         _new("geometry_msgs/msg/PoseWithCovariance", no_pose, np.zeros(36)),
     )
     centre = _new("vision_msgs/msg/Pose2D", _new("vision_msgs/msg/Point2D", *box.centre), 0.0)
     bbox = _new("vision_msgs/msg/BoundingBox2D", centre, box.width, box.height)
-    return _new(DETECTION, header, [result], bbox, answer.id)
+    return _new(DETECTION, header, [result], bbox, target.id)

@@ -1,4 +1,4 @@
-"""The CSV that `patchcsk track` writes, one row per frame, and the mark of a run that failed."""
+"""`patchcsk track`'s CSV, a row per frame and target, and the mark of a run that failed."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ import re
 from pathlib import Path
 from typing import TextIO
 
-from patchcsk_ros.pipeline.answer import IDLE, Answer
+from patchcsk_ros.pipeline.frame_result import IDLE, FrameResult
 from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.result import TrackState
+
+# For each frame, the box of each target that has one.
+Run = list[dict[str, Box]]
 
 HEADER = "frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y"
 SKIPPED = "skipped"
@@ -30,15 +33,22 @@ class RunWriter:
         self._writer = csv.writer(file, lineterminator="\n")
         self._writer.writerow(HEADER.split(","))
 
-    def write(self, frame: int, stamp_ns: int, answer: Answer | None) -> None:
-        box, score, scale = [""] * 4, "", [""] * 2
-        if answer and answer.result:
-            score = f"{answer.result.score:.3f}"
-        if answer and (sighting := answer.sighting):
-            box = [f"{value:.3f}" for value in sighting.box]
-            scale = [f"{value:.4f}" for value in sighting.scale]
-        identity, state = (answer.id, answer.state) if answer else ("", SKIPPED)
-        self._writer.writerow([frame, stamp_ns, identity, state, *box, score, *scale])
+    def write(self, frame: int, stamp_ns: int, result: FrameResult | None) -> None:
+        """The selected target comes first."""
+        if not (result and result.targets):
+            self._writer.writerow([frame, stamp_ns, "", IDLE if result else SKIPPED, *[""] * 7])
+            return
+        for target in sorted(result.targets, key=lambda target: not target.is_selected):
+            box = [f"{value:.3f}" if target.is_tracking else "" for value in target.box]
+            scale = [f"{value:.4f}" if target.is_tracking else "" for value in target.scale]
+            named = _as_text(target.id), target.state.value
+            self._writer.writerow([frame, stamp_ns, *named, *box, f"{target.score:.3f}", *scale])
+
+
+def _as_text(name: str) -> str:
+    """On one line, and no formula to a spreadsheet. Different names stay different."""
+    line = "".join(c if c.isprintable() and c != "\\" else ascii(c)[1:-1] for c in name)
+    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@", "'")) else line
 
 
 def holds_a_run(path: Path) -> bool:
@@ -53,8 +63,8 @@ def is_run(path: Path) -> bool:
     return any(map(_HEADER_LINE.match, read_text(path).splitlines()[:20]))
 
 
-def read_run(path: Path) -> list[Box | None]:
-    """The box of each frame, or None where the state is not `tracking`."""
+def read_run(path: Path) -> Run:
+    """Only rows in the state `tracking` have a box."""
     if failure_mark(path).exists():
         raise ValueError(
             f"the last run that was to write {path} did not finish; run it again, "
@@ -67,26 +77,28 @@ def read_run(path: Path) -> list[Box | None]:
     delimiter = max(",;\t|", key=lines[start].count)
     # No field of a run holds a line end, so a stray quote spoils only its own line.
     names, *rows = (
-        [field.strip().lower() for field in next(csv.reader([line], delimiter=delimiter), [])]
+        [field.strip() for field in next(csv.reader([line], delimiter=delimiter), [])]
         for line in lines[start:]
     )
+    header, names = names, [name.lower() for name in names]
     if missing := [name for name in _NEEDED if name not in names]:
         raise ValueError(f"{path} lacks the column {missing[0]}")
-    boxes: dict[float, Box | None] = {}
+    boxes: dict[float, dict[str, Box | None]] = {}
     for number, fields in enumerate(rows, start + 2):
-        if any(fields) and fields != names and not fields[0].startswith("#"):
+        if any(fields) and fields != header and not fields[0].startswith("#"):
             try:
-                frame, box = _parse(dict(zip(names, fields, strict=False)))
-                if frame in boxes:
+                row = dict(zip(names, fields, strict=False))
+                (frame, box), identity = _parse(row), row.get("id", "")
+                if identity in boxes.setdefault(frame, {}):
                     raise ValueError(f"frame {frame:g} appears twice")
             except ValueError as error:
                 raise ValueError(f"{path}, line {number}: {error}") from None
-            boxes[frame] = box
+            boxes[frame][identity] = box
     if not boxes:
         raise ValueError(f"{path} has no frames")
     if gaps := [frame for frame in range(len(boxes)) if frame not in boxes]:
         raise ValueError(f"{path} lacks frame {gaps[0]}")
-    return [boxes[frame] for frame in range(len(boxes))]
+    return [{name: box for name, box in boxes[n].items() if box} for n in range(len(boxes))]
 
 
 def _parse(row: dict[str, str]) -> tuple[float, Box | None]:
@@ -99,7 +111,7 @@ def _parse(row: dict[str, str]) -> tuple[float, Box | None]:
             raise ValueError(f"{name} is {row.get(name, '')!r:.40}, not a number")
         return value
 
-    if (state := row.get("state", "")) not in _STATES:
+    if (state := row.get("state", "").lower()) not in _STATES:
         raise ValueError(f"the state {state!r:.40} is none of {', '.join(_STATES)}")
     is_tracking = state == TrackState.TRACKING.value
     return number("frame"), Box(*map(number, Box._fields)) if is_tracking else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.box import MIN_SIDE, Box
 
 CLICK_TIMEOUT = 10.0
 
@@ -24,3 +24,7 @@ class Clicks:
             return Box(min(x, first[0]), min(y, first[1]), abs(x - first[0]), abs(y - first[1]))
         self._first, self._clicked_at = (x, y), now
         return None
+
+
+def is_double_click(box: Box) -> bool:
+    return max(box.width, box.height) < MIN_SIDE

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
-from patchcsk_ros.pipeline.answer import Answer
-from patchcsk_ros.pipeline.handoff import Detection
+from patchcsk_ros.pipeline.detections import Detection
+from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.pipeline.images.compressed import decode_compressed
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.tracking.box import Box
 
+DETECTOR_TYPES = (
+    "vision_msgs/msg/Detection2DArray",
+    "yolo_msgs/msg/DetectionArray",
+    "ultralytics_ros/msg/YoloResult",
+)
 
-def stamp_of(message: Any) -> int:
-    stamp = message.header.stamp
-    return int(stamp.sec) * SECOND + int(stamp.nanosec)
 
-
-def feed_image(pipeline: Pipeline, message: Any) -> Answer | None:
+def feed_image(pipeline: Pipeline, message: Any) -> FrameResult | None:
     """An `Image` or a `CompressedImage`."""
     decode = decode_raw if hasattr(message, "encoding") else decode_compressed
     try:
@@ -28,7 +30,7 @@ def feed_image(pipeline: Pipeline, message: Any) -> Answer | None:
     except FrameError as error:
         refuse_frame(pipeline, error)
         return None
-    return pipeline.process(image, stamp_of(message))
+    return pipeline.process(image, stamp_of(message), message.header)
 
 
 def refuse_frame(pipeline: Pipeline, error: FrameError) -> None:
@@ -39,26 +41,51 @@ def refuse_frame(pipeline: Pipeline, error: FrameError) -> None:
 def feed_roi(pipeline: Pipeline, message: Any) -> None:
     """A `RegionOfInterest`, or a `Detection2D`, which names its frame."""
     if hasattr(message, "bbox"):
-        box, class_id, _ = read_detection(message)
-        pipeline.start(box, stamp_of(message), class_id)
+        found = read_detection(message)
+        pipeline.start(found.box, stamp_of(message) or None, found.class_id)
     else:
         sides = message.x_offset, message.y_offset, message.width, message.height
         pipeline.start(Box(*map(float, sides)))
 
 
+def feed_add(pipeline: Pipeline, message: Any) -> None:
+    found = read_detection(message)
+    pipeline.add(found.box, stamp_of(message) or None, found.class_id, getattr(message, "id", ""))
+
+
+def feed_select(pipeline: Pipeline, message: Any) -> None:
+    pipeline.select(message.data)
+
+
+def feed_remove(pipeline: Pipeline, message: Any) -> None:
+    pipeline.remove(message.data)
+
+
 def feed_detections(pipeline: Pipeline, message: Any) -> None:
-    """A `Detection2DArray`. Its own stamp counts where its detections have none."""
-    stamp_ns = next(filter(None, map(stamp_of, [*message.detections, message])), 0)
-    pipeline.consider([read_detection(detection) for detection in message.detections], stamp_ns)
+    """A message of any of `DETECTOR_TYPES`. The innermost stamp that is not zero counts."""
+    array = message.detections if hasattr(message.detections, "header") else message
+    stamped = [each for each in [*array.detections, array, message] if hasattr(each, "header")]
+    stamp_ns = next(filter(None, map(stamp_of, stamped)), None)
+    pipeline.consider([read_detection(each) for each in array.detections], stamp_ns)
 
 
 def read_detection(message: Any) -> Detection:
+    """A `vision_msgs/Detection2D` or a `yolo_msgs/Detection`."""
     bbox = message.bbox
+    if hasattr(message, "class_name"):
+        box, number = _upright(bbox.center, bbox.size.x, bbox.size.y), str(message.class_id)
+        return Detection(box, message.class_name or number, message.score, number)
+    box = _upright(bbox.center, bbox.size_x, bbox.size_y)
     # Before vision_msgs 4, as in ROS 1 bags, the centre and the hypothesis were not nested.
-    centre = getattr(bbox.center, "position", bbox.center)
-    box = Box.around(centre.x, centre.y, bbox.size_x, bbox.size_y)
     hypotheses = [getattr(result, "hypothesis", result) for result in message.results]
     if not hypotheses:
         return Detection(box, "", 0.0)
     best = max(hypotheses, key=lambda hypothesis: hypothesis.score)
     return Detection(box, str(best.class_id if hasattr(best, "class_id") else best.id), best.score)
+
+
+def _upright(pose: Any, width: float, height: float) -> Box:
+    centre = getattr(pose, "position", pose)
+    theta = pose.theta if math.isfinite(pose.theta) else math.nan  # such a box is refused later
+    cos, sin = abs(math.cos(theta)), abs(math.sin(theta))
+    return Box.around(centre.x, centre.y, width * cos + height * sin, width * sin + height * cos)

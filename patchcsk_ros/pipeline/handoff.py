@@ -1,110 +1,128 @@
-"""What a detector's boxes mean for a track: a start, a correction, a recovery or nothing."""
+"""What a detector's message means for the targets: associate, correct, prune and start."""
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
-
-from patchcsk_ros.pipeline.history import Moment
-from patchcsk_ros.pipeline.settings import ANY_CLASS, Settings
+from patchcsk_ros.pipeline.affinity import Claim, overlaps
+from patchcsk_ros.pipeline.association import Message, assign
+from patchcsk_ros.pipeline.detected import DetectedObject, signature
+from patchcsk_ros.pipeline.detections import MAX_BOXES, Detection
+from patchcsk_ros.pipeline.history import StampedFrame
+from patchcsk_ros.pipeline.images.exposure import Exposure
+from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.track import Track
-from patchcsk_ros.tracking.arrays import Floats
-from patchcsk_ros.tracking.box import Box
 
-_AGREEING_IOU = 0.3
-# Until a detector has agreed once, the track may be a part of what it finds, as a face of a person.
-_FIRST_AGREEING_IOU = 0.5
-_SAME_SIZE_IOU = 0.7
-_PLAINLY_DRIFTED_IOU = 0.75
-_SLIGHTLY_DRIFTED_IOU = 0.92
-_OFFSETS_KEPT = 5
-_OFFSETS_NEEDED = 3
-_RECOVERY_LIKENESS = 0.6
+_BYSTANDER_SECONDS = 1.5
+_CONFIRMING_HITS = 3
+_SAME_OBJECT_IOU, _TOUCHING_IOU = 0.5, 0.05
+_SELF_SUFFICIENT_SCORE = 0.8
+# Of signatures: a box is plainly the target above the first, and may be another below the second.
+_ITSELF, _UNLIKE_ITSELF = 0.85, 0.75
 
 
-class Detection(NamedTuple):
-    box: Box
-    class_id: str
-    score: float
+class Handoff:
+    """`latest` pairs each box of the last message with the object that it was taken for."""
 
+    def __init__(self, table: Table) -> None:
+        self.latest: list[tuple[Detection, DetectedObject]] = []
+        self.latest_stamp_ns = 0
+        self._table = table
+        self._objects: list[DetectedObject] = []  # those that are no target's are bystanders
+        self._has_company = False  # the detector has shown two objects at once
+        self._exposure = Exposure()
 
-def select(detections: Sequence[Detection], settings: Settings, frame: Box) -> list[Detection]:
-    """The detections that count, in the frame's pixels, the best first."""
-    counted = [
-        detection._replace(box=_to_frame(detection.box, settings, frame))
-        for detection in detections
-        if detection.score >= settings.min_detection_score
-        and settings.target_class in ("", ANY_CLASS, detection.class_id)
-    ]
-    return sorted(counted, key=lambda detection: -detection.score)
+    def take(
+        self, found: Sequence[Detection], frames: Sequence[StampedFrame], settings: Settings
+    ) -> None:
+        """The boxes that were `found` on the first of `frames`, the best first."""
+        then = frames[0]
+        message = Message(found, then, self._exposure.apply(then.image))
+        self._has_company |= len(found) > 1
+        claims = {track: message.claim_of(track) for track in self._table}
+        owners = assign(message, claims, self._bystanders(), self._has_company)
 
+        self.latest, self.latest_stamp_ns = [], then.stamp_ns
+        for index, sample in enumerate(message.samples):
+            track, known = owners.get(index, (None, None))
+            if track:
+                track.take(sample.found, frames)
+                if known and track.detected:  # it had passed for a bystander
+                    self._objects.remove(known)
+                known = track.detected or known
+            if known:
+                known.hit(sample)
+            else:
+                self._objects.append(known := DetectedObject(sample))
+            if track:
+                track.detected = known
+            self.latest.append((sample.found, known))
+        self._prune(then)
+        for track, claim in claims.items():
+            track.is_doubted = self._doubts(track, claim, then)
+        if settings.classes:
+            self._start(frames, settings)
 
-def _to_frame(box: Box, settings: Settings, frame: Box) -> Box:
-    width, height = settings.detector_width or frame.width, settings.detector_height or frame.height
-    zoom_x, zoom_y = frame.width / width, frame.height / height
-    if settings.detector_letterbox:
-        zoom_x = zoom_y = max(zoom_x, zoom_y)
-    left, top = (frame.width - zoom_x * width) / 2, (frame.height - zoom_y * height) / 2
-    return Box(left + box.x * zoom_x, top + box.y * zoom_y, box.width * zoom_x, box.height * zoom_y)
+    def watch(self, frame: StampedFrame) -> None:
+        """Between messages: silences a user's target whose box shows another object instead."""
+        for track in self._table:
+            track.is_astray = False
+        watched = [(t, t.detected) for t in self._table if t.is_chosen and t.has_box and t.detected]
+        if not watched or len(self._objects) < 2:
+            return
+        image, boxes = self._exposure.apply(frame.image), [t.result.box for t, _ in watched]
+        touches = overlaps(boxes, [each.predict(frame.seconds) for each in self._objects])
+        for (track, known), box, row in zip(watched, boxes, touches > _TOUCHING_IOU, strict=True):
+            near = (self._objects[index] for index in row.nonzero()[0])
+            if others := [other for other in near if other.is_other_than(known)]:
+                looks = signature(image, box)
+                rival = max(float(looks @ other.signature) for other in others)
+                track.is_astray = float(looks @ known.signature) < min(rival, _UNLIKE_ITSELF)
 
+    def _bystanders(self) -> list[DetectedObject]:
+        owned = {track.detected for track in self._table}
+        return [each for each in self._objects if each not in owned]
 
-class Referee:
-    """Judges a detector's boxes against one track, and remembers which were other objects."""
-
-    def __init__(self) -> None:
-        self._bystanders: list[Box] = []
-        self._agreeing_iou = _FIRST_AGREEING_IOU
-        self._offsets: deque[Floats] = deque(maxlen=_OFFSETS_KEPT)
-
-    def agreeing(self, detections: Sequence[Detection], tracked: Box) -> Detection | None:
-        """The detection that is the tracked object, if any."""
-        match = max(
-            (d for d in detections if d.box.iou(tracked) >= self._rival_overlap(d.box)),
-            key=lambda detection: detection.box.iou(tracked),
-            default=None,
+    def _doubts(self, track: Track, claim: Claim | None, then: StampedFrame) -> bool:
+        """Whether the detector keeps missing it, or finds it on an object known to be another."""
+        if not (claim and claim.detected.misses):
+            return False
+        # A user's target may be one that the detector is bad at.
+        is_sure = claim.tracked_likeness >= _ITSELF and claim.score >= _SELF_SUFFICIENT_SCORE
+        if track.is_chosen and is_sure:
+            claim.detected.vouched_at = then.seconds
+            return False
+        is_on_another = any(
+            claim.tracked and found.box.iou(claim.tracked) > _SAME_OBJECT_IOU
+            for found, other in self.latest
+            if other.is_other_than(claim.detected)
         )
-        self._bystanders = [d.box for d in detections if d is not match]
-        self._agreeing_iou = _AGREEING_IOU if match else self._agreeing_iou
-        return match
+        return track.is_doubted or claim.detected.is_missed or is_on_another
 
-    def correction(self, detected: Box, tracked: Box) -> Box | None:
-        """Where the track should have been, if it is off by more than the detector's jitter."""
-        sides = np.tile([tracked.width, tracked.height], 2)
-        self._offsets.append(np.subtract(detected, tracked) / sides)
-        mean, spread = np.mean(self._offsets, axis=0), np.std(self._offsets, axis=0)
-        averaged = Box(*(tracked + mean * sides).tolist())
-        is_steady = len(self._offsets) >= _OFFSETS_NEEDED and any(np.abs(mean) > 2 * spread)
-        # One box of another size is more often a truncated detection than a drifted track.
-        is_same_size = detected.iou(Box.around(*detected.centre, *tracked[2:])) >= _SAME_SIZE_IOU
-        if is_same_size and detected.iou(tracked) < _PLAINLY_DRIFTED_IOU:
-            corrected = detected
-        elif is_steady and averaged.iou(tracked) < _SLIGHTLY_DRIFTED_IOU:
-            corrected = averaged
-        else:
-            return None
-        self._offsets.clear()
-        return corrected
+    def _prune(self, then: StampedFrame) -> None:
+        for known in set(self._objects).difference(known for _, known in self.latest):
+            known.miss(then.seconds)
+        for track in self._table:
+            own = None if track.is_chosen else track.detected
+            if own and own.is_missed and own.hits < _CONFIRMING_HITS:
+                self._table.remove(track)
+        bystanders = sorted(self._bystanders(), key=lambda each: each.missed_for)[: 2 * MAX_BOXES]
+        self._objects = [track.detected for track in self._table if track.detected]
+        self._objects += [each for each in bystanders if each.missed_for <= _BYSTANDER_SECONDS]
 
-    def recognised(
-        self, detections: Sequence[Detection], track: Track, moment: Moment
-    ) -> Detection | None:
-        """The detection that looks most like a missing target, if any looks enough like it."""
-        self._offsets.clear()
-        # Each bystander is followed from message to message by overlap, so that a twin which
-        # stood beside the target is not taken for it.
-        followed = [
-            max(detections, key=lambda detection: detection.box.iou(last))
-            for last in self._bystanders
-            if any(detection.box.iou(last) >= _AGREEING_IOU for detection in detections)
-        ]
-        self._bystanders = [detection.box for detection in followed]
-        scored = [(track.likeness(moment, d.box), d) for d in detections if d not in followed]
-        likeness, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
-        return best if likeness >= _RECOVERY_LIKENESS else None
-
-    def _rival_overlap(self, box: Box) -> float:
-        """The overlap that the track must beat to claim `box`."""
-        return max([self._agreeing_iou, *(box.iou(other) for other in self._bystanders)])
+    def _start(self, frames: Sequence[StampedFrame], settings: Settings) -> None:
+        """Fills free places with the best boxes that are no target's."""
+        table, free = self._table, set(self._bystanders())
+        taken = [box for track in table if (box := track.box_on(frames[0]))]
+        for found, known in self.latest:
+            if len(table) >= settings.max_targets or found.score < settings.min_detection_score:
+                return
+            if known in free and all(box.iou(found.box) <= _SAME_OBJECT_IOU for box in taken):
+                track = Track(settings, found, frames, "")
+                track.detected = known
+                track.thin()
+                table.add(track, settings.max_targets)
+                taken.append(found.box)
+                if settings.max_targets == 1:
+                    table.select(track)

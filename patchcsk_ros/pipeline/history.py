@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import deque
 from dataclasses import dataclass
 
 from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.tracking.box import Box
 
 MAX_FRAMES = 1000
 _ROUNDING_NS = SECOND // 1000
@@ -16,52 +14,55 @@ _MAX_MISMATCH_NS = SECOND // 10
 _MAX_AHEAD_NS = SECOND
 
 
-@dataclass(eq=False)
-class Moment:
-    """A frame, and where the present track was on it, if it was tracking then."""
+@dataclass(frozen=True, eq=False)
+class StampedFrame:
+    """`number` counts the frames that were admitted."""
 
     image: Image
     stamp_ns: int
     elapsed_ns: int
-    tracked_box: Box | None = None
+    number: int
+
+    @property
+    def seconds(self) -> float:
+        return self.elapsed_ns / SECOND
 
 
 class History:
     def __init__(self) -> None:
-        self._moments: deque[Moment] = deque()
+        self._frames: deque[StampedFrame] = deque()
         self._bytes = 0
 
     @property
-    def newest(self) -> Moment | None:
-        return self._moments[-1] if self._moments else None
+    def newest(self) -> StampedFrame | None:
+        return self._frames[-1] if self._frames else None
 
-    def add(self, moment: Moment) -> None:
-        self._moments.append(moment)
-        self._bytes += moment.image.nbytes
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def add(self, frame: StampedFrame) -> None:
+        self._frames.append(frame)
+        self._bytes += frame.image.nbytes
 
     def trim(self, seconds: float, megabytes: float) -> None:
         """Drops the oldest frames down to the limits. The newest always stays."""
-        moments = self._moments
-        while len(moments) > 1 and (
-            moments[-1].elapsed_ns - moments[0].elapsed_ns > seconds * SECOND
+        frames = self._frames
+        while len(frames) > 1 and (
+            frames[-1].elapsed_ns - frames[0].elapsed_ns > seconds * SECOND
             or self._bytes > megabytes * 1e6
-            or len(moments) > MAX_FRAMES
+            or len(frames) > MAX_FRAMES
         ):
-            self._bytes -= moments.popleft().image.nbytes
+            self._bytes -= frames.popleft().image.nbytes
 
-    def forget_boxes_before(self, first: Moment) -> None:
-        for moment in itertools.takewhile(lambda each: each is not first, self._moments):
-            moment.tracked_box = None
-
-    def since(self, stamp_ns: int) -> list[Moment] | None:
+    def since(self, stamp_ns: int | None) -> list[StampedFrame] | None:
         """The frame that a stamp names and all later ones; None while it is still to come.
 
-        Zero names the newest frame. Raises ValueError for a stamp that no frame will match.
+        No stamp names the newest frame. Raises ValueError for a stamp that no frame will match.
         """
-        if not self._moments:
+        if not self._frames:
             return None
-        oldest, newest = self._moments[0], self._moments[-1]
-        if stamp_ns == 0:
+        oldest, newest = self._frames[0], self._frames[-1]
+        if stamp_ns is None:
             return [newest]
         if (ahead := stamp_ns - newest.stamp_ns) > _MAX_AHEAD_NS:
             raise ValueError(f"its stamp is {ahead / SECOND:.3f} s ahead of the newest frame")
@@ -72,8 +73,8 @@ class History:
                 f"it is too old by {excess / SECOND:.3f} s: its stamp is {-ahead / SECOND:.3f} s "
                 "behind the newest frame (see history_seconds and history_megabytes)"
             )
-        moments = list(self._moments)
-        nearest = min(reversed(moments), key=lambda moment: abs(moment.stamp_ns - stamp_ns))
+        frames = list(self._frames)
+        nearest = min(reversed(frames), key=lambda frame: abs(frame.stamp_ns - stamp_ns))
         if (mismatch := abs(nearest.stamp_ns - stamp_ns)) > _MAX_MISMATCH_NS:
             raise ValueError(f"its frame never came; the nearest is {mismatch / SECOND:.3f} s off")
-        return moments[moments.index(nearest) :]
+        return frames[frames.index(nearest) :]

@@ -1,73 +1,79 @@
-"""Frames and boxes in, one answer per frame out. The node and `patchcsk track` both drive this."""
+"""Frames and boxes in, one result per frame out. The node and `patchcsk track` both drive this."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from patchcsk_ros.pipeline import handoff
-from patchcsk_ros.pipeline.answer import IDLE, STALE, Answer
-from patchcsk_ros.pipeline.handoff import Detection, Referee
-from patchcsk_ros.pipeline.history import History, Moment
+from patchcsk_ros.pipeline.detections import Detection
+from patchcsk_ros.pipeline.frame_result import IDLE, STALE, FrameResult, Position
+from patchcsk_ros.pipeline.geometry.locator import Locator
+from patchcsk_ros.pipeline.history import History, StampedFrame
 from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.pipeline.log import Log
-from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.pipeline.requests import Request, Requests
+from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
+from patchcsk_ros.pipeline.table import Table
+from patchcsk_ros.pipeline.targets import Targets
 from patchcsk_ros.pipeline.timeline import SECOND, Order, Timeline
-from patchcsk_ros.pipeline.track import Track
-from patchcsk_ros.tracking.box import Box, check_box, check_box_in_frame
+from patchcsk_ros.tracking.box import Box, check_box
 
-_MAX_WAITING = 16
+_MAX_WAITING_MESSAGES = 16
 
 
-class _Request(NamedTuple):
-    """Work that needs the frames from `stamp_ns` on, and how to say that it was refused."""
-
-    stamp_ns: int
-    serve: Callable[[list[Moment]], None]
-    refuse: Callable[[ValueError], object]
+class Refusal(NamedTuple):
+    id: str
+    reason: str
 
 
 class Pipeline:
+    """A box's stamp names its frame. With none it is for the newest, or if stale the next."""
+
     def __init__(self, settings: Settings, log: Log, is_replay: bool) -> None:
         """`is_replay` says that a jump back in time shows the same first frame again."""
-        self.settings, self.log, self.is_replay = settings, log, is_replay
-        self.refused_frames = 0
-        self.tracks_started = 0
-        self._timeline = Timeline()
-        self._history = History()
-        self._track: Track | None = None
-        self._referee = Referee()
-        self._waiting_rois: deque[_Request] = deque(maxlen=_MAX_WAITING)
-        self._waiting_detections: deque[_Request] = deque(maxlen=_MAX_WAITING)
+        self.log, self.is_replay = log, is_replay
+        self.targets, self.locator = Targets(settings, log), Locator(log)
+        self.refusals: deque[Refusal] = deque(maxlen=MAX_TARGETS)  # for the caller to take
+        self.refused_frames = self._admitted_frames = 0
+        self._timeline, self._history = Timeline(), History()
+        self._boxes, self._messages = Requests(2 * MAX_TARGETS), Requests(_MAX_WAITING_MESSAGES)
+        self._awaited: str | None = None  # selected while it still waits for its frame
         self._is_stale = False
         self._request_initial_roi()
+
+    @property
+    def settings(self) -> Settings:
+        return self.targets.settings
+
+    @property
+    def table(self) -> Table:
+        return self.targets.table
 
     @property
     def state(self) -> str:
         if self._is_stale:
             return STALE
-        return self._track.result.state.value if self._track else IDLE
+        return self.table.selected.state.value if self.table.selected else IDLE
 
-    def process(self, image: Image, stamp_ns: int) -> Answer | None:
-        """The answer to a frame, or None if it is skipped."""
-        moment = self._admit(image, stamp_ns)
-        if moment is None:
+    def process(self, image: Image, stamp_ns: int, header: Any = None) -> FrameResult | None:
+        """None if the frame is skipped. Its `header` comes back with its positions."""
+        if not (frame := self._admit(image, stamp_ns)):
             return None
-        if self._track:
-            moment.tracked_box = self._track.follow(moment)
+        self.targets.measure(frame, self._history)
         self._serve_waiting()
-        if self._track and self._track.has_searched_for(self.settings.lost_timeout, moment):
-            self.log.throttled("gave up", f"gave up target {self._track.id} after lost_timeout")
-            self._track = None
-        if track := self._track:
-            return Answer(track.image, stamp_ns, track.result, track.id, track.class_id)
-        return Answer(image, stamp_ns)
+        targets, shown = self.targets.conclude(frame), self.targets.detections_shown(frame)
+        result = FrameResult(image, stamp_ns, targets, tuple(shown))
+        return self.locator.locate(result, header, self.table, self.settings)
+
+    def add_depth(self, message: Any) -> list[Position]:
+        """The positions that had been waiting for it."""
+        self.locator.add_depth(message)
+        return [] if self._is_stale else self.locator.positions(self.table, self.settings)
 
     def settle(self) -> None:
-        """Does the work that an answer need not wait for. Results are the same without it."""
-        if self._track:
-            self._track.tracker.learn()
+        """Does the work that a result need not wait for. Results are the same without it."""
+        self.targets.learn()
         self._history.trim(self.settings.history_seconds, self.settings.history_megabytes)
 
     def refuse_frame(self, kind: str, reason: str) -> None:
@@ -75,58 +81,112 @@ class Pipeline:
         self.log.tick()
         self.log.throttled(kind, f"skipped a frame: {reason}")
 
-    def start(self, box: Box, stamp_ns: int = 0, class_id: str = "") -> None:
-        """Starts a new track on the frame with this stamp; zero is the newest frame."""
+    def start(self, box: Box, stamp_ns: int | None = None, class_id: str = "") -> None:
+        """Starts a target with the next counted id, and selects it."""
+        self._request_track(Detection(box, class_id), stamp_ns, None)
 
-        def serve(moments: list[Moment]) -> None:
-            self._start_track(box, class_id, moments)
-            self.log.info(f"tracking target {self.tracks_started} from {box}")
+    def add(
+        self, box: Box, stamp_ns: int | None = None, class_id: str = "", name: str = ""
+    ) -> None:
+        """Starts a target of this name. It is selected only where there can be no other."""
+        self.table.reserve(name)
+        if name and (name in self.table or self._is_waiting(name)):
+            self._refuse("add", name, "that id is in use")
+        else:
+            self._request_track(Detection(box, class_id), stamp_ns, name)
 
-        def refuse(reason: ValueError) -> None:
-            self.log.throttled(str(reason), f"ROI refused: {reason}")
+    def select(self, name: str) -> None:
+        """An empty name selects nothing."""
+        if name in self.table:
+            self._awaited = None
+            self.table.select(self.table[name])
+        elif not name or self._is_waiting(name):
+            self._awaited = name or None
+            self.table.select(None)
+        else:
+            self._refuse("select", name, "there is no such target")
 
+    def remove(self, name: str) -> None:
+        if name in self.table:
+            self.table.remove(self.table[name])
+        elif not (name and self._boxes.cancel(lambda request: request.name == name)):
+            self._refuse("remove", name, "there is no such target")
+        self._awaited = None if self._awaited == name else self._awaited
+
+    def pick(self, x: float, y: float) -> None:
+        """Selects what is at a point of the newest frame."""
         try:
-            check_box(box)
+            self.targets.pick(x, y, self._history)
+            self._awaited = None
         except ValueError as error:
-            refuse(error)
-            return
-        self._waiting_rois.append(_Request(stamp_ns, serve, refuse))
-        self._serve_waiting()
+            self.log.warning(f"the double click selects nothing: {error}")
 
-    def consider(self, detections: Sequence[Detection], stamp_ns: int) -> None:
-        """Starts, corrects or recovers the track from a detector's boxes on one frame."""
-        if stamp_ns == 0 and (self._is_stale or not self._history.newest):
+    def consider(self, detections: Sequence[Detection], stamp_ns: int | None) -> None:
+        """Starts, corrects or recovers targets from a detector's boxes on one frame."""
+        if stamp_ns is None and (self._is_stale or not self._history.newest):
             return  # the next frame may be long after the one that these boxes were found in
-        self._waiting_detections.append(
-            _Request(stamp_ns, lambda moments: self._hand_off(detections, moments), self._ignore)
+        self._messages.add(
+            Request(
+                stamp_ns,
+                lambda frames: self.targets.take(detections, frames),
+                lambda reason: self.log.throttled("detection", f"detection refused: {reason}"),
+            )
         )
         self._serve_waiting()
 
     def configure(self, settings: Settings) -> None:
-        previous, self.settings = self.settings, settings
-        if self._track and settings.method == "paper" and not self._track.is_tracking:
-            self.log.warning("dropped the missing target: method paper cannot search for it")
-            self._track = None
-        if self._track:
-            self._track.tracker.configure(settings)
+        previous = self.settings
+        self.targets.configure(settings)
         if settings.initial_roi != previous.initial_roi and self._timeline.newest_ns is None:
-            self._waiting_rois.clear()
+            self._boxes.waiting.clear()
             self._request_initial_roi()
 
     def reset(self) -> None:
-        self._track = None
-        self._waiting_rois.clear()
-        self._waiting_detections.clear()
+        self.targets.forget()
+        self._boxes.waiting.clear()
+        self._messages.waiting.clear()
+        self._awaited = None
 
     def mark_stale(self) -> None:
         """No frame has come for a while, so the newest no longer shows the present."""
         self._is_stale = True
+        self.locator.forget()
 
     def _request_initial_roi(self) -> None:
         if self.settings.initial_roi:
             self.start(self.settings.initial_roi)
 
-    def _admit(self, image: Image, stamp_ns: int) -> Moment | None:
+    def _request_track(self, found: Detection, stamp_ns: int | None, name: str | None) -> None:
+        """With no `name`, not even an empty one, it is an ROI."""
+
+        def serve(frames: list[StampedFrame]) -> None:
+            track = self.targets.start(found, name or "", frames)
+            if name in (None, self._awaited) or self.settings.max_targets == 1:
+                self._awaited = None
+                self.table.select(track)
+
+        def refuse(reason: ValueError) -> None:
+            if name is None:
+                self.log.throttled(str(reason), f"ROI refused: {reason}")
+            else:
+                self._refuse("add", name, str(reason))
+
+        try:
+            check_box(found.box)
+        except ValueError as error:
+            refuse(error)
+            return
+        self._boxes.add(Request(stamp_ns, serve, refuse, name or ""))
+        self._serve_waiting()
+
+    def _is_waiting(self, name: str) -> bool:
+        return any(request.name == name for request in self._boxes.waiting)
+
+    def _refuse(self, verb: str, name: str, reason: str) -> None:
+        self.refusals.append(Refusal(name, f"cannot {verb} it: {reason}"))
+        self.log.throttled(f"{verb} {reason}", f"cannot {verb} target {name!r:.40}: {reason}")
+
+    def _admit(self, image: Image, stamp_ns: int) -> StampedFrame | None:
         behind = ((self._timeline.newest_ns or 0) - stamp_ns) / SECOND
         order = self._timeline.place(stamp_ns)
         if order is Order.LATE:
@@ -135,87 +195,35 @@ class Pipeline:
         self.log.tick()
         if order is not Order.NEXT:
             self.log.start_afresh("jump", f"time jumped back {behind:.3f} s; any track is dropped")
-            self._forget_frames(keeps_unstamped_rois=True)
-            if order is Order.JUMPED_BACK and self.is_replay and not self._waiting_rois:
+            self._forget_frames(keeps_unstamped_boxes=True)
+            if order is Order.JUMPED_BACK and self.is_replay and not self._boxes.waiting:
                 self._request_initial_roi()
         elif previous := self._history.newest:
             self._note_changes(previous.image, image)
         self._is_stale = False
         self.settle()
-        moment = Moment(image, stamp_ns, self._timeline.elapsed_ns)
-        self._history.add(moment)
-        return moment
+        self._admitted_frames += 1
+        frame = StampedFrame(image, stamp_ns, self._timeline.elapsed_ns, self._admitted_frames)
+        self._history.add(frame)
+        return frame
 
     def _note_changes(self, old: Image, new: Image) -> None:
         if (old.width, old.height) != (new.width, new.height):
             sizes = f"{old.width}x{old.height} to {new.width}x{new.height}"
             self.log.throttled("size", f"the frame size changed from {sizes}; any track is dropped")
-            self._forget_frames(keeps_unstamped_rois=False)
+            self._forget_frames(keeps_unstamped_boxes=False)
         elif old.is_colour != new.is_colour:
             change = "grey to colour" if new.is_colour else "colour to grey"
             self.log.throttled("channels", f"the frames' channels changed from {change}")
 
-    def _forget_frames(self, keeps_unstamped_rois: bool) -> None:
-        for request in list(self._waiting_rois):
-            if request.stamp_ns or not keeps_unstamped_rois:
-                request.refuse(ValueError("the frames changed while it was waiting for one"))
-                self._waiting_rois.remove(request)
-        self._track, self._history = None, History()
-        self._waiting_detections.clear()
+    def _forget_frames(self, keeps_unstamped_boxes: bool) -> None:
+        for request in self._boxes.cancel(lambda r: bool(r.stamp_ns) or not keeps_unstamped_boxes):
+            request.refuse(ValueError("the frames changed while it was waiting for one"))
+        self.targets.forget()
+        self._history = History()
+        self._messages.waiting.clear()
 
     def _serve_waiting(self) -> None:
-        if self._is_stale:
-            return
-        for waiting in (self._waiting_rois, self._waiting_detections):
-            for request in list(waiting):
-                try:
-                    if (moments := self._history.since(request.stamp_ns)) is None:
-                        continue
-                    request.serve(moments)
-                except ValueError as error:
-                    request.refuse(error)
-                    waiting.remove(request)
-                # Older requests go too: they must not overrule this one when their frame comes.
-                while request in waiting:
-                    waiting.popleft()
-
-    def _start_track(self, box: Box, class_id: str, moments: list[Moment]) -> None:
-        self._track = Track(self.settings, box, moments, str(self.tracks_started + 1), class_id)
-        self.tracks_started += 1
-        self._referee = Referee()
-        self._history.forget_boxes_before(moments[0])
-
-    def _hand_off(self, detections: Sequence[Detection], moments: list[Moment]) -> None:
-        track, then = self._track, moments[0]
-        counted = self._usable(detections, then.image)
-        if track is None:
-            if counted and self.settings.target_class:
-                best = counted[0]
-                self._start_track(best.box, best.class_id, moments)
-                self._referee.agreeing(counted, best.box)
-                self.log.info(f"tracking target {self.tracks_started}, detected at {best.box}")
-            return
-        counted = [found for found in counted if track.class_id in ("", found.class_id)]
-        if then.tracked_box:
-            if match := self._referee.agreeing(counted, then.tracked_box):
-                track.class_id = match.class_id
-                if corrected := self._referee.correction(match.box, then.tracked_box):
-                    track.move(corrected, moments)
-        elif not track.is_tracking and (match := self._referee.recognised(counted, track, then)):
-            track.class_id = match.class_id
-            track.move(match.box, moments)
-
-    def _usable(self, detections: Sequence[Detection], image: Image) -> list[Detection]:
-        usable = []
-        for found in handoff.select(
-            detections, self.settings, Box(0, 0, image.width, image.height)
-        ):
-            try:
-                check_box_in_frame(found.box, image.width, image.height)
-                usable.append(found)
-            except ValueError as error:
-                self._ignore(error)
-        return usable
-
-    def _ignore(self, reason: ValueError) -> None:
-        self.log.throttled("detection", f"detection refused: {reason}")
+        if not self._is_stale:
+            self._boxes.serve(self._history, overrules=self.settings.max_targets == 1)
+            self._messages.serve(self._history, overrules=True)

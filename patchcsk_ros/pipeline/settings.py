@@ -20,6 +20,10 @@ from patchcsk_ros.tracking.options import (
 )
 
 ANY_CLASS = "*"
+MAX_TARGETS = 64
+_UNSET = (None, "", "unset")
+_SCORE = number(0.0, "", 0, 1).metadata["rule"]
+_WEAK_SHARE = 0.5
 
 
 def to_box(value: Any) -> Box | None:
@@ -43,6 +47,7 @@ def box_option(meaning: str) -> Any:
 @dataclass(frozen=True)
 class Settings(TrackerConfig):
     initial_roi: Box | None = box_option("A box to start on the first frame")
+    max_targets: int = number(1, "How many targets are tracked at once", 1, MAX_TARGETS)
     lost_timeout: float = number(
         5.0, "Seconds of searching, by the stamps, before the target is given up", 0, 86400
     )
@@ -56,8 +61,16 @@ class Settings(TrackerConfig):
     image_transport: str = choice("How frames arrive", "raw", "compressed")
     history_seconds: float = number(2.0, "Seconds of frames kept for late boxes", 0, 60)
     history_megabytes: int = number(512, "Memory that those frames may take", 1, 16384)
-    target_class: str = text("", "The class that a detector may start on; * is any, empty is none")
-    min_detection_score: float = number(0.5, "A detector's boxes count from this score", 0, 1)
+    target_class: str = text(
+        "", "Names or numbers, with commas, that a detector may start on; * is any, empty is none"
+    )
+    min_detection_score: float = number(0.5, "A detector's box may start a track from this", 0, 1)
+    min_continue_score: float | None = option(
+        None,
+        "A detector's box may continue a track from this",
+        'a number from 0 to 1, or "" for unset',
+        lambda value: None if value in _UNSET else _SCORE.convert(value),
+    )
     detector_width: int = number(
         0, "Width of the image that the detector saw; 0 is the frame's", 0, MAX_FRAME_SIDE
     )
@@ -65,13 +78,17 @@ class Settings(TrackerConfig):
         0, "Height of the image that the detector saw; 0 is the frame's", 0, MAX_FRAME_SIDE
     )
     detector_letterbox: bool = flag(
-        False, "The detector's image is the frame scaled evenly and centred, not stretched"
+        False, "The detector's image is the frame scaled evenly and padded, not stretched"
+    )
+    detector_centred: bool = flag(True, "That padding is on both sides, not right and below")
+    detector_crop: bool = flag(
+        False, "The detector's image is the middle of the frame, scaled evenly and cropped"
     )
     rectified: bool | None = option(
         None,
         "Whether the frames are rectified; a camera with distortion needs this for a bearing",
         'true, false or "" for unset',
-        lambda value: None if value in (None, "", "unset") else to_flag(value),
+        lambda value: None if value in _UNSET else to_flag(value),
     )
     depth_tolerance: float = number(0.05, "Seconds by which depth may differ from its image", 0, 10)
     target_width: float = number(
@@ -83,3 +100,17 @@ class Settings(TrackerConfig):
         super().__post_init__()
         if self.require_loss_detection and self.method == "paper":
             raise ValueError("method paper never reports a loss, so it may not steer a robot")
+        if self.detector_crop and self.detector_letterbox:
+            raise ValueError("detector_crop and detector_letterbox exclude each other")
+
+    @property
+    def classes(self) -> set[str]:
+        """The whole text counts too, for a class that has a comma in its name."""
+        names = [self.target_class, *self.target_class.split(",")]
+        return {name.strip() for name in names} - {""}
+
+    @property
+    def continue_score(self) -> float:
+        if self.min_continue_score is not None:
+            return min(self.min_continue_score, self.min_detection_score)
+        return self.min_detection_score * (_WEAK_SHARE if self.max_targets > 1 else 1)

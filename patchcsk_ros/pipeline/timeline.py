@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from typing import Any
 
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
@@ -10,6 +11,11 @@ SECOND = 10**9
 NOMINAL_FRAME_NS = round(SECOND / NOMINAL_RATE)
 _MAX_DISORDER_NS = SECOND // 2
 _MAX_LATE_IN_A_ROW = 4
+
+
+def stamp_of(message: Any) -> int:
+    stamp = message.header.stamp
+    return int(stamp.sec) * SECOND + int(stamp.nanosec)
 
 
 class Order(enum.Enum):

@@ -10,10 +10,12 @@ from pathlib import Path
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.ros.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.detector_publisher import DetectorPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.sources import crowd
 from patchcsk_ros.sources.footage import open_footage
-from patchcsk_ros.sources.scene import FOCAL_LENGTH, Scene
+from patchcsk_ros.sources.scene import FOCAL_LENGTH, Scene, endless, true_box
 from patchcsk_ros.tracking.options import Options, number, text
 
 _LINGER_SECONDS = 1.0
@@ -25,6 +27,7 @@ class CameraSettings(Options):
     rate: float = number(0.0, "Frames a second; 0 is a video's own, or else 30", 0, 1000)
     frames: int = number(0, "Exit after this many frames; 0 is at the source's end", 0, 10**9)
     seed: int = number(0, "Which generated scene", 0, 10**9)
+    targets: int = number(1, "In the generated scene; several come with a detector", 1, crowd.MOST)
     focal_length: float = number(0.0, "The source's, in pixels; 0 is uncalibrated", 0, 10**6)
 
 
@@ -32,10 +35,17 @@ class CameraNode(ProcessNode):
     def __init__(self) -> None:
         super().__init__("patchcsk_camera")
         settings = declare_options(self, CameraSettings(), _refuse_change)
+        self._detector: DetectorPublisher | None = None
+        if settings.source and settings.targets > 1:
+            raise ValueError("targets is for the generated scene, not for a source")
         if settings.source:
             footage, focal_length = open_footage(Path(settings.source)), settings.focal_length
+        elif settings.targets > 1:
+            scene = crowd.Crowd(settings.targets, settings.seed)
+            footage, focal_length = endless(scene.frame), FOCAL_LENGTH
+            self._detector = DetectorPublisher(self, scene.detect)
         else:
-            footage, focal_length = Scene(settings.seed).footage(), FOCAL_LENGTH
+            footage, focal_length = endless(Scene(settings.seed).frame), FOCAL_LENGTH
         self._shots = itertools.islice(footage.shots, settings.frames or None)
         self._camera = CameraPublisher(self, focal_length)
         self._painter = Painter()
@@ -50,11 +60,21 @@ class CameraNode(ProcessNode):
         elif isinstance(shot.image, FrameError):
             self.get_logger().warning(f"skipped a frame: {shot.image}", throttle_duration_sec=10)
         else:
-            self._camera.publish(self._painter.plain(shot.image))
+            header = self._camera.publish(self._painter.plain(shot.image))
+            if self._detector:
+                self._detector.note_frame(header, shot.stamp_ns)
 
     def before_exit(self) -> None:
         if self.is_finished:
             time.sleep(_LINGER_SECONDS)  # lets the last frames be delivered
+
+
+def tracker_presets(targets: int) -> dict[str, object]:
+    """The tracker's parameters for a generated scene. Its first target is selected."""
+    if targets == 1:
+        return {"initial_roi": true_box(0)}
+    first = crowd.Crowd(targets).true_boxes(0)[0]
+    return {"initial_roi": first, "max_targets": 2 * targets, "target_class": crowd.CLASS}
 
 
 def _refuse_change(_: CameraSettings) -> None:

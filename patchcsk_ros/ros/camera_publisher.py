@@ -32,7 +32,7 @@ class CameraPublisher:
             self._first_watched_at = now
         return now - (self._first_watched_at or now) > _SETTLING_SECONDS
 
-    def publish(self, pixels: Pixels) -> None:
+    def publish(self, pixels: Pixels) -> Header:
         header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=_FRAME_ID)
         height, width = pixels.shape[:2]
         info = CameraInfo(header=header, width=width, height=height, distortion_model="plumb_bob")
@@ -44,3 +44,4 @@ class CameraPublisher:
             info.p = [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
         self._infos.publish(info)
         self._images.publish(messages.image(header, pixels))
+        return header

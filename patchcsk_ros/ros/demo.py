@@ -21,14 +21,16 @@ from vision_msgs.msg import Detection2DArray
 
 from patchcsk_ros.cli.main import Parser, run_command
 from patchcsk_ros.cli.outputs import check_outputs
-from patchcsk_ros.evaluation.metrics import Scores
+from patchcsk_ros.evaluation.metrics import WRONG_IOU
 from patchcsk_ros.evaluation.run_video import VideoFile
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.ros.camera_node import CameraSettings, tracker_presets
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, private_network
-from patchcsk_ros.sources import scene
+from patchcsk_ros.ros.parameters import ros_value
+from patchcsk_ros.sources import crowd, scene
 from patchcsk_ros.sources.footage import open_footage
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
@@ -43,7 +45,9 @@ def node_command(executable: str, **parameters: object) -> list[str]:
     command = [str(path), "--ros-args"]
     for name, value in parameters.items():
         style = '"' if isinstance(value, str) else None
-        text = yaml.safe_dump([value], default_flow_style=True, width=10**6, default_style=style)
+        text = yaml.safe_dump(
+            [ros_value(value)], default_flow_style=True, width=10**6, default_style=style
+        )
         command += ["-p", f"{name}:={text.strip()[1:-1]}"]
     return command
 
@@ -60,7 +64,7 @@ def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
 
 class _Recorder:
     def __init__(self, video: VideoFile) -> None:
-        self.boxes: list[Box | None] = []
+        self.boxes: list[dict[str, Box]] = []
         self.pictures = 0
         self._video = video
         self._node = rclpy.create_node("patchcsk_demo")
@@ -84,7 +88,7 @@ class _Recorder:
         return time.monotonic() - self._heard_at
 
     def _on_boxes(self, message: Detection2DArray) -> None:
-        self.boxes.append(next((read_detection(each).box for each in message.detections), None))
+        self.boxes.append({each.id: read_detection(each).box for each in message.detections})
 
     def _on_picture(self, message: Image) -> None:
         self._video.write(decode_raw(message).samples)
@@ -96,7 +100,7 @@ def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
     box = Settings.rules()["initial_roi"].apply("--roi", options.roi)
     if options.source and not box:
         raise ValueError("SOURCE needs --roi X,Y,W,H, the target's box on its first frame")
-    footage = open_footage(options.source) if options.source else scene.Scene().footage()
+    footage = open_footage(options.source) if options.source else scene.endless(scene.Scene().frame)
     box, image = box or scene.true_box(0), next(footage.shots).image
     if isinstance(image, FrameError):
         raise image
@@ -108,31 +112,46 @@ def _run(options: Namespace) -> int:
     check_outputs([options.video], [options.source])
     box, rate = _first_box_and_rate(options)
     source = {"source": str(options.source)} if options.source else {"frames": scene.LAP_FRAMES}
+    targets = CameraSettings.rules()["targets"].apply("--targets", options.targets)
+    if targets > 1 and (options.source or options.roi):
+        raise ValueError("--targets is for the generated scene, without SOURCE or --roi")
+    presets = tracker_presets(targets) if targets > 1 else {"initial_roi": box}
     os.environ.update(private_network())
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    tracker = node_command("tracker_node", initial_roi=list(box), queue_depth=_QUEUE)
+    tracker = node_command("tracker_node", queue_depth=_QUEUE, **presets)
     with closing(VideoFile(options.video, rate)) as video, running(tracker):
         recorder = _Recorder(video)
         recorder.spin_until(recorder.is_connected)
-        with running(node_command("camera_node", **source)) as camera:
+        with running(node_command("camera_node", targets=targets, **source)) as camera:
             recorder.spin_until(lambda: camera.poll() is not None and recorder.silence() > 1)
     rclpy.shutdown()
     boxes = recorder.boxes
     if camera.returncode or not any(boxes):
         raise ValueError("the demo failed; the nodes' messages above say why")
-    print(f"{len(boxes)} frames answered over DDS, {len(boxes) - boxes.count(None)} with a box.")
+    print(f"{len(boxes)} frames answered over DDS, {len(boxes) - boxes.count({})} with a box.")
     if not (options.source or options.roi) and len(boxes) == scene.LAP_FRAMES:
-        scores = Scores.of(boxes, [scene.true_box(index) for index in range(len(boxes))])
-        overlap = scores.measures.precision
-        print(f"Against the true boxes: mean IoU {overlap:.2f}, {scores.wrong.sum()} wrong.")
+        print(f"Against the true boxes: {_against_the_truth(boxes, targets)}.")
     print(f"Wrote {options.video} ({recorder.pictures} frames).")
     return 0
+
+
+def _against_the_truth(boxes: list[dict[str, Box]], targets: int) -> str:
+    """Each id is held to the target that it started on."""
+    several, meant, ious = crowd.Crowd(targets), dict[str, int](), []
+    for index, reported in enumerate(boxes):
+        truth = several.true_boxes(index) if targets > 1 else [scene.true_box(index)]
+        for name, box in reported.items():
+            overlaps = [box.iou(true) for true in truth]
+            ious.append(overlaps[meant.setdefault(name, overlaps.index(max(overlaps)))])
+    wrong = sum(iou < WRONG_IOU for iou in ious)
+    return f"{len(meant)} ids for {targets}, mean IoU {sum(ious) / len(ious):.2f}, {wrong} wrong"
 
 
 def main() -> int:
     parser = Parser(prog="scripts/demo", description=__doc__)
     parser.add_argument("source", nargs="?", type=Path, help="a video or a folder of images")
     parser.add_argument("--roi", metavar="X,Y,W,H", help="the target's box on the first frame")
+    parser.add_argument("--targets", default=1, metavar="N", help="several, and a slow detector")
     parser.add_argument("--video", type=Path, default=Path("demo.mp4"), help="default: demo.mp4")
     options = parser.parse(None)
     return run_command("scripts/demo", lambda: _run(options))

@@ -6,26 +6,27 @@ import math
 import time
 from typing import Any, NamedTuple
 
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, Vector3Stamped
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
-from vision_msgs.msg import Detection2DArray
+from vision_msgs.msg import Detection2D
 
 from patchcsk_ros.following import Command, Follower, FollowerSettings, Sighting
-from patchcsk_ros.pipeline.answer import IDLE
-from patchcsk_ros.pipeline.feed import stamp_of
+from patchcsk_ros.pipeline.frame_result import IDLE
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.ros.health import LATCHED
+from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 from patchcsk_ros.ros.parameters import declare_options
+from patchcsk_ros.ros.roster import selection_in
 from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.ros.subscriptions import LATCHED
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 
 _PERIOD = 0.02
 _LAST_STOPS = 5
 _BASE_FRAME = "base_link"
-_ONE_FRAME = ("detections", "bearing", "scale")
+_ONE_FRAME = ("detection", "bearing", "scale")
 
 
 class _Received(NamedTuple):
@@ -44,16 +45,20 @@ class FollowerNode(ProcessNode):
         self._follower = Follower()
         self._target: str | None = None
         self._target_was_dropped = False
+        self._selection = ""
         self._latest: dict[str, _Received] = {}
         self._frame: dict[str, _Received] = {}
         self._commanded_at = self._had_bearing_at = time.monotonic()
         kind = TwistStamped if self._settings.stamped else Twist
         self._commands = self.create_publisher(kind, "cmd_vel", 1)
-        self._listen(Detection2DArray, "detections")
+        self._listen(Detection2D, "detection")
         self._listen(Vector3Stamped, "bearing")
         self._listen(Vector3Stamped, "scale")
         self._listen(PoseStamped, "pose")
         self.create_subscription(String, f"{TRACKER_NAME}/state", self._on_state, LATCHED)
+        self.create_subscription(
+            DiagnosticArray, f"{TRACKER_NAME}/targets", self._on_targets, LATCHED
+        )
         self.every(_PERIOD, self._steer)
 
     def before_exit(self) -> None:
@@ -78,8 +83,8 @@ class FollowerNode(ProcessNode):
         self._latest[name] = _Received(message, now)
         if name == "bearing":
             self._had_bearing_at = now
-        if name == "detections":
-            self._on_detections(message, now)
+        if name == "detection":
+            self._on_detection(message, now)
         # Only outputs of one frame go together: a new target's bearing may overtake its id.
         parts = {part: self._latest[part] for part in _ONE_FRAME if part in self._latest}
         if len(parts) == len(_ONE_FRAME) and len({stamp_of(m) for m, _ in parts.values()}) == 1:
@@ -87,23 +92,32 @@ class FollowerNode(ProcessNode):
             for part in parts:
                 del self._latest[part]
 
-    def _on_detections(self, message: Detection2DArray, now: float) -> None:
-        if not message.detections:
-            self._frame, self._latest, self._had_bearing_at = {}, {}, now
-        elif self._settings.enabled:
-            target = message.detections[0].id
-            if self._target is None:
-                self._target = target
-            elif target != self._target or self._target_was_dropped:
-                self.get_logger().warning("the target changed; set enabled to true to follow it")
-                self._frame = {}
-                self.set_parameters([Parameter("enabled", value=False)])
-            elif now - self._had_bearing_at > 1:
-                self._explain("the tracker gives no bearing; see camera_info and rectified")
+    def _on_detection(self, message: Detection2D, now: float) -> None:
+        if not self._settings.enabled:
+            return
+        if self._target is None:
+            self._target, self._had_bearing_at = message.id, now
+        elif message.id != self._target or self._target_was_dropped:
+            self._disable()
+        elif now - self._had_bearing_at > 1:
+            self._explain("the tracker gives no bearing; see camera_info and rectified")
+
+    def _on_targets(self, message: DiagnosticArray) -> None:
+        earlier, self._selection = self._selection, selection_in(message)
+        if earlier and earlier != self._selection:
+            self._frame, self._latest = {}, {}
+            if self._settings.enabled:
+                self._disable()
+
+    def _disable(self) -> None:
+        self.get_logger().warning("the target changed; set enabled to true to follow the next")
+        self._frame = {}
+        self.set_parameters([Parameter("enabled", value=False)])
 
     def _on_state(self, state: String) -> None:
+        self._had_bearing_at = time.monotonic()
         if state.data != "tracking":
-            self._frame = {}
+            self._frame, self._latest = {}, {}
         # A restarted tracker counts its ids from 1 again, so an equal id then proves nothing.
         if state.data == IDLE and self._target is not None:
             self._target_was_dropped = True

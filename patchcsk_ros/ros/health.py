@@ -1,18 +1,18 @@
-"""`~/state` and `/diagnostics`."""
+"""`~/state`, `~/targets` and `/diagnostics`."""
 
 from __future__ import annotations
 
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
-from patchcsk_ros.pipeline.answer import IDLE, STALE
+from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.ros.roster import Roster
 from patchcsk_ros.ros.running import ProcessNode
+from patchcsk_ros.ros.subscriptions import LATCHED
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LEVELS = {
     IDLE: DiagnosticStatus.OK,
     "tracking": DiagnosticStatus.OK,
@@ -25,6 +25,7 @@ class Health:
         self._node, self._pipeline = node, pipeline
         self._state_topic = node.create_publisher(String, "~/state", LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._roster = Roster(node, pipeline)
         self._state = ""
         self._frame_seconds: list[float] = []
         self._reported_at = time.monotonic()
@@ -35,6 +36,7 @@ class Health:
         self.publish_state()
 
     def publish_state(self) -> None:
+        self._roster.publish_changes()
         if self._pipeline.state != self._state:
             self._state = self._pipeline.state
             self._state_topic.publish(String(data=self._state))
@@ -43,7 +45,6 @@ class Health:
         self._frame_seconds.append(seconds)
         self.last_frame_at = time.monotonic()
         self._stale_timer.reset()
-        self.publish_state()
 
     def set_stale_timeout(self, seconds: float) -> None:
         self._stale_timer.timer_period_ns = round(seconds * 1e9)

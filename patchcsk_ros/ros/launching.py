@@ -24,7 +24,7 @@ _TOPICS = {
     "image": ("image", "The camera's frames"),
     "camera_info": ("camera_info", "Its calibration (default: camera_info beside the image topic)"),
     "depth": ("depth", "Depth aligned to the frames"),
-    "detections_in": ("detections_in", "A detector's Detection2DArray"),
+    "detections_in": ("detections_in", "A detector's boxes: vision_msgs, yolo_msgs or YoloResult"),
     "roi_topic": ("~/roi", "RegionOfInterest messages that start a track"),
 }
 _SIM_TIME_RULE = flag(False, "Use /clock, as with ros2 bag play --clock").metadata["rule"]

@@ -12,6 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
+from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 
@@ -26,6 +27,14 @@ def detection(header: Header, box: Box, score: float, class_id: str, identity: s
     bbox = message.bbox
     bbox.center.position.x, bbox.center.position.y = map(float, box.centre)
     bbox.size_x, bbox.size_y = float(box.width), float(box.height)
+    return message
+
+
+def target(header: Header, seen: Target) -> Detection2D:
+    message = detection(header, seen.box, seen.score, seen.class_id, seen.id)
+    if seen.position:
+        position = message.results[0].pose.pose.position
+        position.x, position.y, position.z = map(float, seen.position)
     return message
 
 

@@ -20,6 +20,7 @@ except ImportError:  # Humble
 
 Callback = Callable[[Any], None]
 
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ECHO_SECONDS = 2.0
 
 
@@ -54,15 +55,19 @@ class Input:
         if reliability == "auto":
             reliability = "best_effort" if self.has_best_effort_publisher else "reliable"
         policy, depth = ReliabilityPolicy[reliability.upper()], depth or self._qos.depth
-        if (policy, depth) != (self._qos.reliability, self._qos.depth):
+        kind = self._wanted_kind()
+        if (policy, depth, kind) != (self._qos.reliability, self._qos.depth, self._kind):
             self.close()
-            self._qos = QoSProfile(depth=depth, reliability=policy)
+            self._qos, self._kind = QoSProfile(depth=depth, reliability=policy), kind
             self._subscription = _subscribe(
                 self._node, self._kind, self._name, self._callback, self._qos
             )
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+
+    def _wanted_kind(self) -> type:
+        return self._kind
 
 
 class LatchedInput:

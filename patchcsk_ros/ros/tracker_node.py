@@ -8,27 +8,28 @@ from typing import Any
 
 from geometry_msgs.msg import Point
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2D, Detection2DArray
+from vision_msgs.msg import Detection2D
 
 from patchcsk_ros.following import FollowerSettings
 from patchcsk_ros.pipeline import feed
-from patchcsk_ros.pipeline.clicks import Clicks
-from patchcsk_ros.pipeline.geometry.locator import Locator
+from patchcsk_ros.pipeline.clicks import Clicks, is_double_click
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.advice import Adviser
+from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
+from patchcsk_ros.ros.detector_input import DetectorInput
 from patchcsk_ros.ros.health import Health
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
+from patchcsk_ros.ros.watchdog import Watchdog
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 
 _REFRESH_SECONDS = 0.25
 _BOX_QUEUE = 10
+_CLICK_TOPICS = "~/debug_image_mouse_left", "~/debug_image/compressed_mouse_left"
 
 
 class TrackerNode(ProcessNode):
@@ -42,19 +43,21 @@ class TrackerNode(ProcessNode):
             lambda message: logger.warning(message),
         )
         self._pipeline = Pipeline(settings, log, self.get_parameter("use_sim_time").value)
-        self._locator = Locator(log)
         self._clicks = Clicks()
         self._outputs = TrackerOutputs(self, settings.queue_depth)
         self._health = Health(self, self._pipeline)
-        self._adviser = Adviser(self, self._pipeline)
+        self._watchdog = Watchdog(self, self._pipeline)
 
-        on_roi, on_detections = self._feeding(feed.feed_roi), self._feeding(feed.feed_detections)
+        feeding, locator = self._feeding, self._pipeline.locator
         self._inputs: list[Input | LatchedInput] = [
-            LatchedInput(self, CameraInfo, "camera_info", self._locator.set_camera_info, 1),
-            LatchedInput(self, RegionOfInterest, "~/roi", on_roi, _BOX_QUEUE),
-            LatchedInput(self, Detection2D, "~/roi_stamped", on_roi, _BOX_QUEUE),
-            Input(self, Detection2DArray, "detections_in", on_detections, _BOX_QUEUE),
-            Input(self, Point, "~/debug_image_mouse_left", self._on_click, _BOX_QUEUE),
+            LatchedInput(self, CameraInfo, "camera_info", locator.set_camera_info, 1),
+            LatchedInput(self, RegionOfInterest, "~/roi", feeding(feed.feed_roi), _BOX_QUEUE),
+            LatchedInput(self, Detection2D, "~/roi_stamped", feeding(feed.feed_roi), _BOX_QUEUE),
+            Input(self, Detection2D, "~/add", feeding(feed.feed_add), 2 * MAX_TARGETS),
+            Input(self, String, "~/select", feeding(feed.feed_select), _BOX_QUEUE),
+            Input(self, String, "~/remove", feeding(feed.feed_remove), 2 * MAX_TARGETS),
+            DetectorInput(self, feeding(feed.feed_detections), _BOX_QUEUE),
+            *(Input(self, Point, topic, self._on_click, _BOX_QUEUE) for topic in _CLICK_TOPICS),
         ]
         self._camera = self._subscribe_to_camera(settings)
         self._depth = Input(self, Image, "depth", self._on_depth, settings.queue_depth)
@@ -64,26 +67,20 @@ class TrackerNode(ProcessNode):
 
     def _on_image(self, message: Image | CompressedImage) -> None:
         began, header = time.perf_counter(), message.header
-        answer = feed.feed_image(self._pipeline, message)
-        if answer is None:
+        selections = self._pipeline.table.selections
+        if (result := feed.feed_image(self._pipeline, message)) is None:
+            self._health.publish_state()
             return
-        self._outputs.publish_result(answer, header)
-        if ray := self._locator.bearing(answer, header, self._pipeline.settings):
-            self._outputs.bearing.publish(messages.vector(header, ray))
-        self._publish_poses()
+        if self._pipeline.table.selections != selections:  # the follower must hear of that first
+            self._health.publish_state()
+        self._outputs.publish_result(result, header)
+        self._health.publish_state()
         self._pipeline.settle()
         self._health.note_frame(time.perf_counter() - began)
-        self._outputs.publish_debug(answer, header, self._clicks.corner(time.monotonic()))
+        self._outputs.publish_debug(result, header, self._clicks.corner(time.monotonic()))
 
     def _on_depth(self, message: Image) -> None:
-        self._locator.add_depth(message)
-        self._publish_poses()
-
-    def _publish_poses(self) -> None:
-        if self._pipeline.state != "tracking":
-            self._locator.forget()
-        for header, point in self._locator.positions(self._pipeline.settings):
-            self._outputs.pose.publish(messages.pose(header, point))
+        self._outputs.publish_poses(self._pipeline.add_depth(message))
 
     def _feeding(self, feeder: Callable[[Pipeline, Any], None]) -> Callback:
         def callback(message: Any) -> None:
@@ -94,14 +91,17 @@ class TrackerNode(ProcessNode):
 
     def _on_click(self, point: Point) -> None:
         if box := self._clicks.add(point.x, point.y, time.monotonic()):
-            self._pipeline.start(box)
+            if is_double_click(box):
+                self._pipeline.pick(*box.centre)
+            else:
+                self._pipeline.start(box)
             self._health.publish_state()
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._pipeline.reset()
         self._clicks = Clicks()
         self._health.publish_state()
-        response.success, response.message = True, "the target is dropped"
+        response.success, response.message = True, "every target is dropped"
         return response
 
     def _configure(self, settings: Settings) -> None:
@@ -127,7 +127,7 @@ class TrackerNode(ProcessNode):
             sensor.refresh(settings.reliability, settings.queue_depth)
         for each in self._inputs:
             each.refresh()
-        self._adviser.check(self._camera, self._health.last_frame_at)
+        self._watchdog.check(self._camera, self._health.last_frame_at)
 
 
 def main() -> int:

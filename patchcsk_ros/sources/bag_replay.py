@@ -7,17 +7,25 @@ from typing import NamedTuple
 
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 from patchcsk_ros.sources import message_types as types
 from patchcsk_ros.sources.bag import Bag
+from patchcsk_ros.sources.late_detector import LateDetector
 from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 from patchcsk_ros.sources.replay import Step
+
+_COMMANDS = {
+    "add": (types.DETECTION, feed.feed_add),
+    "select": (types.STRING, feed.feed_select),
+    "remove": (types.STRING, feed.feed_remove),
+}
 
 
 class Topics(NamedTuple):
     image: str
     rois: list[str]
     detections: list[str]
+    commands: list[str]
 
 
 def image_topic(bag: Bag, name: str | None) -> str:
@@ -45,11 +53,20 @@ def roi_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
 
 
 def detection_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
-    found = bag.topics(types.DETECTION_ARRAY)
+    found = bag.topics(*feed.DETECTOR_TYPES)
     if name:
         return [_named(bag, "detector", found, name)]
     others = [topic for topic in found if not topic.endswith(f"/{TRACKER_NAME}/detections")]
     return _only(bag, "detector", others, "--detections-topic") if may_guess else []
+
+
+def command_topics(bag: Bag) -> list[str]:
+    return [
+        topic
+        for name, (kind, _) in _COMMANDS.items()
+        for topic in bag.topics(kind)
+        if f"/{topic}".endswith(f"/{TRACKER_NAME}/{name}")
+    ]
 
 
 def _named(bag: Bag, kind: str, found: list[str], *spellings: str) -> str:
@@ -69,20 +86,25 @@ def _only(bag: Bag, kind: str, found: list[str], flag: str) -> list[str]:
     return found
 
 
-def replay_bag(bag: Bag, topics: Topics, pipeline: Pipeline) -> Iterator[Step]:
+def replay_bag(
+    bag: Bag, topics: Topics, pipeline: Pipeline, detector: LateDetector | None
+) -> Iterator[Step]:
     stale_at_ns = None
     for topic, received_ns, message in bag.records(
-        [topics.image, *topics.rois, *topics.detections]
+        [topics.image, *topics.rois, *topics.detections, *topics.commands]
     ):
         # The recorder's times stand in for the node's steady clock.
         if stale_at_ns is not None and received_ns > stale_at_ns:
             pipeline.mark_stale()
         if topic == topics.image:
-            answer = feed.feed_image(pipeline, message)
-            if answer:
+            for found, found_ns in detector.answers_before(stamp_of(message)) if detector else ():
+                pipeline.consider(found, found_ns)
+            if result := feed.feed_image(pipeline, message):
                 stale_at_ns = received_ns + pipeline.settings.stale_timeout * SECOND
-            yield Step(feed.stamp_of(message), received_ns, message.header.frame_id, answer)
+            yield Step(stamp_of(message), received_ns, message.header.frame_id, result)
         elif topic in topics.rois:
             feed.feed_roi(pipeline, message)
+        elif topic in topics.commands:
+            _COMMANDS[topic.rpartition("/")[2]][1](pipeline, message)
         else:
             feed.feed_detections(pipeline, message)

@@ -53,10 +53,11 @@ def open_footage(path: Path) -> Footage:
 
 
 def image_files(folder: Path) -> list[Path]:
-    """The images in a folder, or in its `img` as OTB has them, with numbers in numeric order."""
+    """The images in a folder, or in OTB's `img` or MOT's `img1` there, in numeric order."""
+    inner = next(filter(Path.is_dir, (folder / "img", folder / "img1")), folder)
     files = [
         file
-        for file in (folder / "img" if (folder / "img").is_dir() else folder).iterdir()
+        for file in inner.iterdir()
         if file.suffix.lower() in _IMAGE_SUFFIXES and not file.name.startswith(".")
     ]
     if not files:

@@ -1,4 +1,4 @@
-"""The ROS 2 message types for `rosbags`, which lacks `vision_msgs`."""
+"""The ROS 2 message types for `rosbags`, which lacks those of `vision_msgs` and the detectors."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from rosbags.typesys.store import Typestore
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 REGION_OF_INTEREST = "sensor_msgs/msg/RegionOfInterest"
+STRING = "std_msgs/msg/String"
 DETECTION = "vision_msgs/msg/Detection2D"
 DETECTION_ARRAY = "vision_msgs/msg/Detection2DArray"
 
@@ -19,7 +20,7 @@ DETECTION_ARRAY = "vision_msgs/msg/Detection2DArray"
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_HUMBLE)
     types = {}
-    for file in sorted((Path(__file__).parent / "vision_msgs").glob("*.msg")):
-        types.update(get_types_from_msg(file.read_text(), f"vision_msgs/msg/{file.stem}"))
+    for file in sorted((Path(__file__).parent / "interfaces").glob("*/*.msg")):
+        types.update(get_types_from_msg(file.read_text(), f"{file.parent.name}/msg/{file.stem}"))
     store.register(types)
     return store

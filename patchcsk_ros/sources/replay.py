@@ -7,21 +7,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from patchcsk_ros.pipeline import feed
-from patchcsk_ros.pipeline.answer import Answer
+from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.sources.footage import Footage
+from patchcsk_ros.sources.late_detector import LateDetector
 
 _ROS2_STORAGE = (".mcap", ".db3")
 
 
 class Step(NamedTuple):
-    """A frame of the recording. `answer` is None if it was skipped."""
+    """A frame of the recording. `result` is None if it was skipped."""
 
     stamp_ns: int
     received_ns: int
     frame_id: str
-    answer: Answer | None
+    result: FrameResult | None
 
 
 def is_bag(path: Path) -> bool:
@@ -30,8 +31,12 @@ def is_bag(path: Path) -> bool:
     return path.is_file() and path.suffix in (".bag", *_ROS2_STORAGE)
 
 
-def replay_footage(footage: Footage, pipeline: Pipeline) -> Iterator[Step]:
+def replay_footage(
+    footage: Footage, pipeline: Pipeline, detector: LateDetector | None = None
+) -> Iterator[Step]:
     for stamp_ns, image in footage.shots:
+        for found, found_ns in detector.answers_before(stamp_ns) if detector else ():
+            pipeline.consider(found, found_ns)
         if isinstance(image, FrameError):
             feed.refuse_frame(pipeline, image)
             yield Step(stamp_ns, stamp_ns, "", None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -45,14 +46,14 @@ class Scene:
         paste(image, self._pillar, PILLAR)
         return image
 
-    def footage(self) -> Footage:
-        """Endless: its length is one lap."""
-        frames = map(self.frame, itertools.count())
-        shots = (
-            Shot(round(index * SECOND / NOMINAL_RATE), PackedImage(frame, frame.nbytes))
-            for index, frame in enumerate(frames)
-        )
-        return Footage(shots, LAP_FRAMES, NOMINAL_RATE)
+
+def endless(frame: Callable[[int], Pixels]) -> Footage:
+    """Its length is one lap."""
+    shots = (
+        Shot(round(index * SECOND / NOMINAL_RATE), PackedImage(pixels, pixels.nbytes))
+        for index, pixels in enumerate(map(frame, itertools.count()))
+    )
+    return Footage(shots, LAP_FRAMES, NOMINAL_RATE)
 
 
 def _brickwork(width: int, height: int) -> Pixels:

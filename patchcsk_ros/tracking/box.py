@@ -29,6 +29,9 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    def holds(self, x: float, y: float) -> bool:
+        return 0 <= x - self.x <= self.width and 0 <= y - self.y <= self.height
+
     def grown(self, factor: float) -> Box:
         """This box with both sides multiplied by `factor`, about its centre."""
         return Box.around(*self.centre, self.width * factor, self.height * factor)

@@ -25,6 +25,14 @@ class Method(Protocol):
         """Learns from the last `measure`, once."""
         ...
 
+    def forget(self) -> None:
+        """Learns nothing from the last `measure`."""
+        ...
+
+    def disown(self) -> None:
+        """The last box was on something else: looks for the target by what it was before."""
+        ...
+
     def regrid(self, config: TrackerConfig) -> None:
         """Builds the patches anew, where the target was last seen."""
         ...

@@ -44,6 +44,11 @@ class PaperMethod:
             self._patches.train(self._frame, self._region, self._unlearned)
             self._unlearned = None
 
+    def forget(self) -> None:
+        self._unlearned = None
+
+    disown = forget  # it cannot search
+
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         self._frame, self._region = frame, Region.of(box)
         self.regrid(config)

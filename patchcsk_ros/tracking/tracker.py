@@ -84,6 +84,14 @@ class Tracker:
         if self._method:
             self._method.learn()
 
+    def forget(self) -> None:
+        """In place of `learn`, for a frame on which something is known to cover the target."""
+        self._started().forget()
+
+    def disown(self) -> None:
+        """In place of `learn`: the last box was on another object, so search for the target."""
+        self._started().disown()
+
     def correct(
         self, frame: Frame | Pixels, box: Box | Sequence[float], stamp: float | None = None
     ) -> TrackResult:

@@ -9,7 +9,7 @@ import yaml
 
 pytest.importorskip("rosbags")
 
-from patchcsk_ros.pipeline.feed import stamp_of
+from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.sources.bag import Bag
 from patchcsk_ros.sources.message_types import DETECTION, DETECTION_ARRAY, typestore
 from support import bags

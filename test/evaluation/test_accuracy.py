@@ -4,9 +4,10 @@ from functools import partial
 
 import pytest
 
-from patchcsk_ros.evaluation import peers
-from patchcsk_ros.evaluation.bench import run_trials
+from patchcsk_ros.evaluation import mot_bench, peers
+from patchcsk_ros.evaluation.bench import in_parallel, run_trials
 from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.evaluation.mot_bench import Job
 from patchcsk_ros.evaluation.passes import passes_over
 from patchcsk_ros.evaluation.summary import Summary, by_target
 from support.nudged import nudged
@@ -76,3 +77,12 @@ def test_plain_csk_cannot_follow_carscales_zoom(sequences):
 def test_the_scorer_gives_mosse_its_known_score(sequences):
     summary = Summary.of(trials("mosse", sequences / "otb"))
     assert summary.measures.auc == pytest.approx(0.30, abs=0.02)
+
+
+def test_hota_on_two_mot_sequences(crowds):
+    pytest.importorskip("trackeval")
+    needed = {"ADL-Rundle-6": (0.45, 0.41), "TUD-Campus": (0.40, 0.30)}
+    jobs = [Job(crowds / name, "default", slow, 60) for name in needed for slow in (False, True)]
+    for job, outcome in zip(jobs, in_parallel(mot_bench.run, jobs, None), strict=True):
+        print(job, outcome)
+        assert outcome.hota >= needed[job.folder.name][job.is_slow]

@@ -8,7 +8,6 @@ import pytest
 from patchcsk_ros import Box
 from patchcsk_ros.pipeline.geometry.camera import Camera
 from patchcsk_ros.pipeline.geometry.depth import DepthImage
-from patchcsk_ros.pipeline.geometry.locator import Locator
 from patchcsk_ros.tracking.region import Region
 from support.encodings import fields, message
 from support.rig import PERIOD, Rig, stamp
@@ -116,20 +115,30 @@ def test_depth_is_within_two_percent_with_holes_and_background(encoding, backgro
 class Located:
     def __init__(self, **settings):
         self.rig = Rig(initial_roi=START, **settings)
-        self.locator = Locator(self.rig.log)
+        self.locator = self.rig.locator
         self.locator.set_camera_info(info(size=(320, 240)))
 
     def frame(self, at, *boxes):
-        answer = self.rig.send(picture(*(boxes or [START])), at)
-        self.ray = self.locator.bearing(answer, at, self.rig.settings)
-        return self.poses()
+        result = self.rig.send(picture(*(boxes or [START])), at)
+        self.ray = result.selected.bearing
+        return self.poses(result.positions)
 
     def depth(self, at, samples):
-        self.locator.add_depth(message(fields(samples, "32FC1"), at))
-        return self.poses()
+        return self.poses(self.rig.add_depth(message(fields(samples, "32FC1"), at)))
 
-    def poses(self):
-        return [(at, round(point.z, 2)) for at, point in self.locator.positions(self.rig.settings)]
+    def poses(self, positions):
+        return [(each.stamp_ns, round(each.point.z, 2)) for each in positions]
+
+
+def test_each_target_has_its_own_bearing_and_position():
+    located, other = Located(max_targets=2), Box(220, 150, 64, 48)
+    located.rig.add(other, name="far")
+    samples = depth_map()
+    samples[150:198, 220:284] = 3
+    located.depth(stamp(0), samples)
+    near, far = located.rig.send(picture(START, extra=[(7, other)]), stamp(0)).targets
+    assert (near.position.z, far.position.z) == pytest.approx((2, 3), rel=0.02)
+    assert far.bearing.x / far.bearing.z == pytest.approx((252 - 0.5 - K[0, 2]) / K[0, 0])
 
 
 def test_depth_may_come_after_its_frame_and_is_matched_to_it():

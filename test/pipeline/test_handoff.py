@@ -1,14 +1,19 @@
+import math
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from patchcsk_ros import Box
+from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.pipeline import feed
-from patchcsk_ros.pipeline.handoff import Detection
+from patchcsk_ros.pipeline.detections import MAX_BOXES, Detection
+from patchcsk_ros.sources.late_detector import LateDetector, jittered
+from support import bags
 from support.encodings import header
 from support.rig import Rig, stamp
-from support.scenes import START, drift, moved, picture
+from support.scenes import START, drift, moved, opening, picture
 
 OTHER = Box(220, 150, 64, 48)
 STILL = picture(START)
@@ -27,7 +32,13 @@ def started(frame=STILL, seen=(), **settings):
 
 @pytest.mark.parametrize(
     ("wanted", "box", "class_id"),
-    [("cup", START, "cup"), ("*", OTHER, "dog"), ("", None, ""), ("cat", None, "")],
+    [
+        ("cup", START, "cup"),
+        ("cat, cup", START, "cup"),
+        ("*", OTHER, "dog"),
+        ("", None, ""),
+        ("cat", None, ""),
+    ],
 )
 def test_starts_on_the_best_box_of_the_wanted_class(wanted, box, class_id):
     rig = Rig(target_class=wanted)
@@ -39,7 +50,7 @@ def test_starts_on_the_best_box_of_the_wanted_class(wanted, box, class_id):
     ]
     rig.consider(found, stamp(0))
     answer = rig.send(STILL)
-    assert (answer.result and answer.result.box, answer.class_id) == (box, class_id)
+    assert [(t.box, t.class_id) for t in answer.targets] == [(box, class_id)] * bool(box)
 
 
 def test_a_late_jittery_5_hz_detector_keeps_the_id_and_adds_no_jitter():
@@ -50,22 +61,22 @@ def test_a_late_jittery_5_hz_detector_keeps_the_id_and_adds_no_jitter():
         if index % 6 == 0 and index >= 12:
             jitter = random.normal(0, 1.5, 4) * (index > 12)
             rig.consider([cup(Box(*(boxes[index - 12] + jitter)))], stamp(index - 12))
-    assert {answer.id for answer in answers[13:]} == {"1"}
+    assert {answer.selected.id for answer in answers[13:]} == {"1"}
     np.testing.assert_allclose(
         [answer.sighting.box for answer in answers[13:]], boxes[13:], atol=1.2
     )
 
 
 @pytest.mark.parametrize("offset", [5, 16])
-def test_agreement_corrects_drift_and_keeps_id_and_scale_reference(offset):
+def test_a_difference_from_the_first_moves_the_box_but_not_the_scale(offset):
     rig = Rig(target_class="cup", initial_roi=moved(START, offset).grown(1.05))
     for index in range(5):
         rig.send(STILL)
         rig.consider([cup(START)], stamp(index))
     answer = rig.send(STILL)
-    assert (answer.id, answer.class_id) == ("1", "cup")
+    assert (answer.selected.id, answer.selected.class_id) == ("1", "cup")
     assert answer.sighting.box.iou(START) > 0.97
-    assert answer.sighting.scale == pytest.approx((1 / 1.05, 1 / 1.05), rel=0.01)
+    assert answer.sighting.scale == pytest.approx((1, 1), rel=0.01)
 
 
 def test_another_object_does_not_steal_a_healthy_track_even_as_it_overlaps():
@@ -74,7 +85,7 @@ def test_another_object_does_not_steal_a_healthy_track_even_as_it_overlaps():
         rig.send(STILL)
         rig.consider([cup(moved(START, x), 0.99)], stamp(index))
     answer = rig.send(STILL)
-    assert answer.id == "1"
+    assert answer.selected.id == "1"
     assert answer.sighting.box.iou(START) > 0.95
 
 
@@ -89,7 +100,7 @@ def test_a_lost_track_is_recovered_when_class_and_appearance_agree(texture, clas
     assert rig.send(frame).sighting is None
     rig.consider([Detection(back, class_id, 0.9)], stamp(rig.frames - 1))
     answer = rig.send(frame)
-    assert answer.id == "1"
+    assert answer.selected.id == "1"
     assert (answer.sighting is not None) == recovers
     assert not recovers or answer.sighting.scale == pytest.approx((2, 2), rel=0.02)
 
@@ -109,6 +120,19 @@ def test_a_twin_that_the_detector_saw_beside_the_target_is_not_taken():
         (
             {"detector_width": 640, "detector_height": 640, "detector_letterbox": True},
             Box(200, 240, 128, 96),
+        ),
+        (
+            {
+                "detector_width": 640,
+                "detector_height": 640,
+                "detector_letterbox": True,
+                "detector_centred": False,
+            },
+            Box(200, 160, 128, 96),
+        ),
+        (
+            {"detector_width": 480, "detector_height": 480, "detector_crop": True},
+            Box(120, 160, 128, 96),
         ),
     ],
 )
@@ -130,7 +154,9 @@ def test_an_untrackable_box_is_passed_over_with_one_warning():
 
 def test_the_arrays_stamp_counts_and_results_may_be_empty():
     def detection(box, results):
-        centre = SimpleNamespace(position=SimpleNamespace(x=box.centre[0], y=box.centre[1]))
+        centre = SimpleNamespace(
+            position=SimpleNamespace(x=box.centre[0], y=box.centre[1]), theta=0
+        )
         bbox = SimpleNamespace(center=centre, size_x=box.width, size_y=box.height)
         return SimpleNamespace(header=header(0), bbox=bbox, results=results)
 
@@ -155,4 +181,124 @@ def test_a_box_around_a_hand_picked_part_is_another_object():
     for index in range(6):
         answer = rig.send(STILL)
         rig.consider([cup(START.grown(1.7))], stamp(index))
-    assert (answer.class_id, answer.sighting.scale) == ("", pytest.approx((1, 1), abs=0.01))
+    assert (answer.selected.class_id, answer.sighting.scale) == (
+        "",
+        pytest.approx((1, 1), abs=0.01),
+    )
+
+
+def test_a_detector_that_always_boxes_larger_never_moves_the_scale():
+    rig, random, scales = Rig(initial_roi=START), np.random.default_rng(0), []
+    for index in range(120):
+        seen = rig.send(STILL).sighting
+        scales.append(seen.scale)
+        if index % 6 == 0 and index:
+            larger = Box(*(START.grown(1.25) + random.normal(0, 0.7, 4)))
+            rig.consider([cup(larger)], stamp(index - 6))
+    assert seen.box.iou(START.grown(1.25)) > 0.93
+    assert seen.region.width == pytest.approx(START.width, rel=0.02)
+    assert np.abs(np.subtract(scales, 1)).max() < 0.02
+
+
+@pytest.mark.parametrize("factor", [0.85, 1.3])
+def test_a_difference_that_comes_later_is_drift_and_is_corrected_without_a_step(factor):
+    rig, scales = started(), []
+    for index in range(1, 180):
+        scales.append(rig.send(STILL).sighting.mean_scale)
+        if index % 6 == 0:
+            rig.consider([cup(START.grown(factor if index > 40 else 1))], stamp(index - 6))
+    assert scales[-1] == pytest.approx(factor, rel=0.03)
+    assert np.abs(np.diff(scales)).max() < 0.012
+
+
+def test_a_correction_reads_no_frame_between_its_own_and_the_present():
+    rig = Rig(initial_roi=START)
+    images = [result.image for result in rig.play([STILL] * 20)]
+    for image in images[11:-1]:
+        image.samples = None
+    for index in range(5, 10):
+        rig.consider([cup(moved(START, 10))], stamp(index))
+    assert rig.table.selected.result.box.iou(moved(START, 10)) > 0.95
+
+
+def test_weak_boxes_continue_a_target_but_start_none():
+    rig = Rig(target_class="cup", max_targets=4)
+    for index in range(30):
+        result = rig.send(picture(START, extra=[(7, OTHER)]))
+        rig.consider([cup(START, 0.3 if index else 0.9), cup(OTHER, 0.3)], stamp(index))
+    assert [target.box.iou(START) > 0.9 for target in result.in_sight] == [True]
+
+
+def test_a_false_detection_is_dropped_and_a_target_that_is_missed_goes_silent():
+    rig, frame = Rig(target_class="cup", max_targets=4), picture(START, extra=[(7, OTHER)])
+    for index in range(20):
+        result = rig.send(frame)
+        rig.consider([cup(START)] * (index < 10) + [cup(OTHER)] * (index == 0), stamp(index))
+    assert [(target.id, target.is_tracking) for target in result.targets] == [("1", False)]
+    rig.consider([cup(START)], stamp(19))
+    assert [target.id for target in rig.send(frame).in_sight] == ["1"]
+
+
+def test_a_box_drawn_around_a_bystander_is_served_by_the_detector_from_then_on():
+    rig, frame = Rig(), picture(START, extra=[(7, OTHER)])
+    for index in range(20):
+        result = rig.send(frame)
+        if index == 10:
+            rig.start(moved(OTHER, 8))
+        rig.consider([cup(START), cup(OTHER)], stamp(index))
+    assert (result.sighting.class_id, result.sighting.box.iou(OTHER) > 0.95) == ("cup", True)
+
+
+def test_past_the_limit_the_best_boxes_are_kept_and_the_log_says_so():
+    rig = Rig(target_class="cup")
+    rig.send(STILL)
+    rig.consider([*(cup(Box(n, 5, 20, 20), 0.6) for n in range(299)), cup(START)], stamp(0))
+    result = rig.send(STILL)
+    assert (result.sighting.box.iou(START) > 0.99, len(result.detections)) == (True, MAX_BOXES)
+    assert rig.warnings == ["a message has 300 boxes; the best 128 are kept"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "given", "kind"), [("person", "0", "number"), (0, "cup", "name")]
+)
+def test_classes_of_the_other_kind_get_one_line(wanted, given, kind):
+    rig = Rig(target_class=wanted)
+    for index in range(5):
+        rig.send(STILL)
+        rig.consider([Detection(START, given, 0.9)], stamp(index))
+    (warning,) = rig.warnings
+    assert f"as {kind}s, such as '{given}'; set target_class to the {kind}" in warning
+
+
+@pytest.mark.parametrize(
+    ("theta", "sides"), [(math.pi / 2, (48, 64)), (-math.pi / 6, (79.4, 73.6))]
+)
+def test_a_turned_detection_is_its_upright_box(theta, sides):
+    message = bags.detection(START, 0)
+    message.bbox.center.theta = theta
+    expected = Box.around(*START.centre, *sides)
+    assert feed.read_detection(message).box == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_jogging_with_both_people_detected_slowly_and_late(sequences, who):
+    people = find_targets([sequences / "otb/Jogging"])
+    frames, truth = opening(people[0], len(people[0].truth)), people[who].truth
+    random = np.random.default_rng(0)
+
+    def both(index):
+        return [cup(jittered(person.truth[index], random)) for person in people]
+
+    def run(detector):
+        rig, boxes = Rig(initial_roi=truth[0]), []
+        for index, frame in enumerate(frames):
+            for found, at in detector.answers_before(stamp(index)) if detector else ():
+                rig.consider(found, at)
+            seen = rig.send(frame).sighting
+            boxes.append(seen and seen.box)
+        return Scores.of(boxes, truth)
+
+    alone, helped = run(None), [run(LateDetector(both, 6, 0.2)) for _ in range(6)]
+    assert np.mean([each.measures.f for each in helped]) >= alone.measures.f
+    assert max(each.wrong.sum() for each in helped) <= 12  # two messages
+    assert not any(each.missed[100:].any() for each in helped)

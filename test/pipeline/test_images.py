@@ -107,7 +107,9 @@ def test_thermal_contrast_is_kept_and_steady_beside_a_hot_spot(encoding, dtype):
         frame[190:, :90] = 30000
     answers = Rig(initial_roi=START).play(fields(frame, encoding) for frame in frames)
     np.testing.assert_allclose([answer.sighting.box for answer in answers], BOXES, atol=1)
-    views = np.array([answer.image.window(np.s_[20:60:1], np.s_[200:300:1]) for answer in answers])
+    exposure = Exposure()
+    images = [exposure.apply(answer.image, answer.sighting.box) for answer in answers]
+    views = np.array([image.window(np.s_[20:60:1], np.s_[200:300:1]) for image in images])
     assert views[0].std() > 15
     assert np.abs(np.diff(views.astype(int), axis=0)).max() <= 1
 

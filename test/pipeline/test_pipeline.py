@@ -19,7 +19,7 @@ def test_a_track_that_starts_on_a_new_frame_reports_the_roi_itself():
     rig = Rig()
     rig.start(START)
     first, second = rig.play(FRAMES[:2])
-    assert (first.sighting.box, first.id, first.sighting.scale) == (START, "1", (1, 1))
+    assert (first.sighting.box, first.selected.id, first.sighting.scale) == (START, "1", (1, 1))
     assert second.sighting.box.iou(BOXES[1]) > 0.9
 
 
@@ -47,8 +47,8 @@ def test_a_second_roi_is_a_fresh_track_with_a_new_id():
         rig.play(FRAMES[:6])
         rig.start(BOXES[5])
         answers.append(rig.play(FRAMES[6:15]))
-    assert [answer.result for answer in answers[0]] == [answer.result for answer in answers[1]]
-    assert (answers[0][0].id, answers[1][0].id) == ("2", "1")
+    assert [a.selected.box for a in answers[0]] == [a.selected.box for a in answers[1]]
+    assert (answers[0][0].selected.id, answers[1][0].selected.id) == ("2", "1")
 
 
 @pytest.mark.parametrize("bad", [(0, 0, 0, 0), (math.nan, 0, 9, 9), (900, 900, 30, 30)])
@@ -57,7 +57,7 @@ def test_a_bad_roi_is_refused_and_the_track_goes_on(bad):
     rig.send(FRAMES[0])
     rig.start(Box(*bad))
     assert rig.warnings[0].startswith("ROI refused: box")
-    assert rig.send(FRAMES[1]).id == "1"
+    assert rig.send(FRAMES[1]).selected.id == "1"
 
 
 def test_reset_drops_the_target_and_any_waiting_roi():
@@ -74,7 +74,7 @@ def test_a_late_box_ends_where_a_prompt_one_does():
     expected = prompt.play(FRAMES[:20])[-1]
     late.play(FRAMES[:19])
     late.start(BOXES[3], stamp(3))
-    assert late.send(FRAMES[19]).result == expected.result
+    assert late.send(FRAMES[19]).selected == expected.selected
 
 
 def test_late_boxes_on_real_motion_agree_where_the_newest_frame_fails(sequences):
@@ -85,12 +85,12 @@ def test_late_boxes_on_real_motion_agree_where_the_newest_frame_fails(sequences)
         rig = Rig()
         rig.play(frames[: 21 + delay])
         rig.start(target.truth[20], stamp_ns)
-        return rig.play(frames[21 + delay :])[-1].result.box
+        return rig.play(frames[21 + delay :])[-1].selected.box
 
     prompt = final_box(0, stamp(20))
     assert prompt.iou(target.truth[79]) > 0.6
     assert min(final_box(delay, stamp(20)).iou(prompt) for delay in (6, 15)) >= 0.8
-    assert final_box(15, 0).iou(prompt) < 0.3
+    assert final_box(15, None).iou(prompt) < 0.3
 
 
 def test_a_box_that_is_too_old_is_refused_saying_by_how_much():
@@ -142,7 +142,7 @@ def test_a_jump_back_drops_the_track_and_only_a_replay_starts_again(is_replay):
     rig = Rig(is_replay, initial_roi=START)
     rig.play(FRAMES)
     answer = rig.send(FRAMES[0], stamp(0))
-    assert (answer.state, answer.id) == (("tracking", "2") if is_replay else ("idle", ""))
+    assert [(t.id, t.is_tracking) for t in answer.targets] == [("2", True)] * is_replay
     assert "time jumped back 1.300 s" in rig.warnings[0]
 
 
@@ -166,7 +166,7 @@ def test_a_very_short_bag_is_seen_to_loop_and_restarts_only_on_its_first_frame(j
     for index in range(joined_at + 3, 13):
         rig.send(FRAMES[0], stamp(index))
     again = [rig.send(FRAMES[0], stamp(index)) for index in ([3] if box else [1, 2, 3, 4, 5])]
-    assert (again[-1].result and again[-1].result.box) == box
+    assert (again[-1].selected and again[-1].selected.box) == box
     assert "time jumped back" in rig.warnings[-1]
 
 
@@ -199,7 +199,7 @@ def test_the_target_is_given_up_after_lost_timeout(period):
 def test_a_target_that_returns_keeps_its_id():
     answers = Rig(initial_roi=START).play([FRAMES[0]] * 3 + [picture()] * 20 + [FRAMES[25]] * 10)
     assert (answers[22].state, answers[22].sighting) == ("lost", None)
-    assert (answers[-1].state, answers[-1].id) == ("tracking", "1")
+    assert (answers[-1].state, answers[-1].selected.id) == ("tracking", "1")
 
 
 def test_a_new_frame_size_drops_the_track_and_says_so():
@@ -227,7 +227,7 @@ def test_parameters_change_during_a_track():
     rig.play(FRAMES[:3])
     rig.configure(rig.settings.changed({"U": 4, "V": 2, "Q": 5}))
     answer = rig.send(FRAMES[3])
-    assert (answer.id, len(answer.sighting.patches)) == ("1", 8)
+    assert (answer.selected.id, len(answer.sighting.patches)) == ("1", 8)
     assert sum(patch.trusted for patch in answer.sighting.patches) == 5
 
 

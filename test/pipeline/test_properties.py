@@ -7,7 +7,7 @@ import pytest
 
 from patchcsk_ros import Box, Tracker, TrackerConfig
 from patchcsk_ros.drawing import Painter
-from patchcsk_ros.pipeline.handoff import Detection
+from patchcsk_ros.pipeline.detections import Detection
 from support.encodings import BAYER, GREY, PACKED, YUV, compressed, encode, fields
 from support.rig import PERIOD, Rig, stamp
 from support.scenes import START, moved, picture
@@ -94,8 +94,8 @@ def test_any_raw_message_is_tracked_or_refused(
             assert rig.warnings[0].startswith("skipped a frame")
         else:
             assert Painter().draw(answer).shape == (height, width, 3)
-            if answer.result:
-                assert_sound(answer.result)
+            for target in answer.targets:
+                assert_sound(target)
 
 
 @seeded
@@ -143,8 +143,8 @@ def test_any_order_of_events(script, is_replay):
                 assert now >= answered or went_back
                 assert (answer.sighting is not None) == (rig.state == "tracking")
                 answered, went_back = now, False
-                if answer.result:
-                    assert_sound(answer.result)
+                for target in answer.targets:
+                    assert_sound(target)
         elif kind == "roi":
             rig.start(value, at)
         elif kind == "detection":

@@ -17,3 +17,11 @@ def test_the_demo_runs_on_a_folder(tmp_path):
     )
     assert "20 frames answered over DDS, 20 with a box" in done.stdout
     assert (tmp_path / "demo.mp4").stat().st_size > 10_000
+
+
+def test_the_demo_runs_with_several_targets_and_a_detector(tmp_path):
+    command = [sys.executable, "-m", "patchcsk_ros.ros.demo", "--targets", "3"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=True
+    )
+    assert "3 ids for 3" in done.stdout

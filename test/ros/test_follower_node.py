@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import Twist, TwistStamped, Vector3Stamped
 from rcl_interfaces.srv import GetParameters
 from std_msgs.msg import String
-from vision_msgs.msg import Detection2DArray
+from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros.ros import messages
 from patchcsk_ros.ros.simulator_node import COMMAND_TOPIC
@@ -31,17 +31,16 @@ class Outputs:
     def __init__(self, graph, kind=Twist):
         self.graph = graph
         self.commands = graph.listen(kind, "cmd_vel")
-        self.detections = graph.publisher(Detection2DArray, f"{TRACKER}/detections")
+        self.detection = graph.publisher(Detection2D, f"{TRACKER}/detection")
         self.bearing = graph.publisher(Vector3Stamped, f"{TRACKER}/bearing")
         self.scale = graph.publisher(Vector3Stamped, f"{TRACKER}/scale")
 
     def frame(self, identity="1", age=0.0):
         stamped = header(time.time_ns() - int(age * 1e9))
-        found = [messages.detection(stamped, START, 1, "", identity)]
         self.bearing.publish(messages.vector(stamped, (0.1, 0, 0.995)))
         self.scale.publish(messages.vector(stamped, (1, 1, 1)))
         self.graph.pause(0.01)
-        self.detections.publish(Detection2DArray(header=stamped, detections=found))
+        self.detection.publish(messages.detection(stamped, START, 1, "", identity))
         self.graph.pause(0.02)
 
     def stream(self, **frame):

@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 
 from sensor_msgs.msg import CompressedImage, Image
 
-from patchcsk_ros.pipeline.feed import stamp_of
+from patchcsk_ros.pipeline.timeline import stamp_of
 from support.encodings import compressed
 from support.graph import BEST_EFFORT, RELIABLE, TRACKER, Session, box_in, image_message
 from support.rig import stamp

@@ -8,6 +8,8 @@ from patchcsk_ros.sources.message_types import typestore
 from support.encodings import encode
 from support.rig import stamp
 
+ARRAY = "vision_msgs/Detection2DArray"
+DETECTOR_TYPES = [ARRAY, "yolo_msgs/DetectionArray", "ultralytics_ros/YoloResult"]
 ROS1 = get_typestore(Stores.ROS1_NOETIC)
 
 
@@ -32,7 +34,7 @@ def roi(box):
     return new("sensor_msgs/RegionOfInterest", x, y, height, width, False)
 
 
-def detection(box, stamp_ns, class_id="cup"):
+def detection(box, stamp_ns, class_id="cup", name=""):
     origin = new(
         "geometry_msgs/Pose",
         new("geometry_msgs/Point", 0, 0, 0),
@@ -45,7 +47,29 @@ def detection(box, stamp_ns, class_id="cup"):
     )
     centre = new("vision_msgs/Pose2D", new("vision_msgs/Point2D", *box.centre), 0)
     bbox = new("vision_msgs/BoundingBox2D", centre, box.width, box.height)
-    return new("vision_msgs/Detection2D", header(stamp_ns), [result], bbox, "")
+    return new("vision_msgs/Detection2D", header(stamp_ns), [result], bbox, name)
+
+
+def detector_message(kind, boxes, stamp_ns):
+    """The boxes as cups, which are class 41, in one of the types that detectors publish."""
+    if kind == "yolo_msgs/DetectionArray":
+        return new(kind, header(stamp_ns), [_yolo_detection(box) for box in boxes])
+    if kind == "ultralytics_ros/YoloResult":  # it stamps only the outer message
+        return new(kind, header(stamp_ns), detector_message(ARRAY, boxes, 0), [])
+    return new(kind, header(stamp_ns), [detection(box, 0) for box in boxes])
+
+
+def _yolo_detection(box):
+    centre = new("yolo_msgs/Pose2D", new("yolo_msgs/Point2D", *box.centre), 0)
+    bbox = new("yolo_msgs/BoundingBox2D", centre, new("yolo_msgs/Vector2", *box[2:]))
+    nowhere = detection(box, 0).results[0].pose.pose
+    unused = (
+        new("yolo_msgs/BoundingBox3D", nowhere, new("geometry_msgs/Vector3", 0, 0, 0), ""),
+        new("yolo_msgs/Mask", 0, 0, []),
+        new("yolo_msgs/KeyPoint2DArray", []),
+        new("yolo_msgs/KeyPoint3DArray", [], ""),
+    )
+    return new("yolo_msgs/Detection", 41, "cup", 0.9, "", bbox, *unused)
 
 
 def camera(frames, topic="/camera/image", encoder=encode, store=None):

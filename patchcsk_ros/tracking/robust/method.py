@@ -35,7 +35,7 @@ _SUDDEN_DROP = 0.6
 _STEP_SHARE = 0.4  # of its width or height; more is a jump
 _VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 _LEAVING_SHARE = 0.8
-_SILENT_SCORE = 0.49
+SILENT_SCORE = 0.49
 
 
 class RobustMethod:
@@ -98,6 +98,12 @@ class RobustMethod:
             if not self._search:
                 velocity, log_odds = self._velocities.over_background, self._belief.log_odds
                 self._memory.confirm(self._working, self._last, velocity, log_odds)
+
+    def forget(self) -> None:
+        self._unlearned = None
+
+    def disown(self) -> None:
+        self._unlearned = self._followed = None
 
     def describe(self, config: TrackerConfig) -> TrackResult:
         parts = self._working.match(self._last.frame, self._last.region, 1.0, config)
@@ -263,7 +269,7 @@ class RobustMethod:
         is_leaving = self._shown.share_in(now.frame.width, now.frame.height) < _LEAVING_SHARE
         is_lost = is_leaving or now.time - self._last.time > OCCLUDED_SECONDS
         state = TrackState.LOST if is_lost else TrackState.OCCLUDED
-        return self._result(state, min(self._belief.score, _SILENT_SCORE), now.config)
+        return self._result(state, min(self._belief.score, SILENT_SCORE), now.config)
 
     def _result(
         self, state: TrackState, score: float, config: TrackerConfig, matches: Matches | None = None

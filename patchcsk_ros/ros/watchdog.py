@@ -12,7 +12,7 @@ from patchcsk_ros.ros.subscriptions import Input
 _PATIENCE = 3.0
 
 
-class Adviser:
+class Watchdog:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self._node, self._pipeline = node, pipeline
         self._started_at = time.monotonic()
@@ -27,7 +27,7 @@ class Adviser:
         silence = now - max(last_frame_at or 0, self._started_at)
         if silence > max(_PATIENCE, pipeline.settings.stale_timeout):
             advice = self._about_camera(camera)
-        elif last_frame_at and now - self._started_at > _PATIENCE and not pipeline.tracks_started:
+        elif last_frame_at and now - self._started_at > _PATIENCE and not pipeline.table.started:
             advice = self._about_target()
         else:
             advice = ""

@@ -1,0 +1,67 @@
+"""The table of targets: their names, their places, and which one is selected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from patchcsk_ros.pipeline.track import Track
+
+
+class Table:
+    def __init__(self) -> None:
+        self.selected: Track | None = None
+        self.selections = 0  # counts every change, also to a new target with the old name
+        self.started = 0
+        self._tracks: dict[str, Track] = {}
+        self._count = 0
+        self._taken_counts: set[str] = set()
+
+    def __iter__(self) -> Iterator[Track]:
+        return iter(list(self._tracks.values()))
+
+    def __len__(self) -> int:
+        return len(self._tracks)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tracks
+
+    def __getitem__(self, name: str) -> Track:
+        if name not in self._tracks:
+            raise ValueError("there is no such target")
+        return self._tracks[name]
+
+    def reserve(self, name: str) -> None:
+        """Keeps a client's name from being counted later."""
+        if name.isdigit():
+            self._taken_counts.add(name)
+
+    def count(self) -> str:
+        """The next counted id."""
+        self._count += 1
+        while str(self._count) in self._taken_counts:
+            self._taken_counts.remove(str(self._count))
+            self._count += 1
+        return str(self._count)
+
+    def add(self, track: Track, places: int) -> None:
+        """It gets the next counted id if it has none, and another's place if none is free."""
+        self.shrink_to(places - 1)
+        track.id = track.id or self.count()
+        self._tracks[track.id] = track
+        self.started += 1
+
+    def shrink_to(self, places: int) -> None:
+        """The least recently seen go first, and the selected one last."""
+        while len(self) > places:
+            self.remove(min(self, key=lambda track: (track is self.selected, track.seen_at)))
+
+    def select(self, track: Track | None) -> None:
+        self.selections += track is not self.selected
+        self.selected = track
+        if track:
+            track.is_chosen = True
+
+    def remove(self, track: Track) -> None:
+        del self._tracks[track.id]
+        if track is self.selected:
+            self.select(None)

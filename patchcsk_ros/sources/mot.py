@@ -1,0 +1,68 @@
+"""MOTChallenge rows: frame from 1, id, x and y from 1, width, height and score."""
+
+from __future__ import annotations
+
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from patchcsk_ros.pipeline.detections import Detection
+from patchcsk_ros.sources.text import read_text
+from patchcsk_ros.tracking.box import Box
+
+_FIELDS = 6  # at least
+
+
+class Row(NamedTuple):
+    """`frame` and `box` count from 0. `rest` is whatever follows the score."""
+
+    frame: int
+    id: int
+    box: Box
+    score: float
+    rest: list[float]
+
+
+def read_rows(path: Path) -> list[Row]:
+    rows: list[Row] = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        line = line.replace('"', "").strip(" \t,;")
+        is_heading = not rows and not re.match(r"[-+.]?\d", line)
+        if line and not line.startswith("#") and not is_heading:
+            rows.append(_parse(line, f"{path}, line {number}"))
+    if not rows:
+        raise ValueError(f"{path} has no MOTChallenge rows")
+    return rows
+
+
+def detections_by_frame(rows: list[Row], score_divisor: float) -> dict[int, list[Detection]]:
+    found: dict[int, list[Detection]] = {}
+    for row in rows:
+        score = min(max(row.score / score_divisor, 0.0), 1.0)
+        found.setdefault(row.frame, []).append(Detection(row.box, "", score))
+    return found
+
+
+def format_row(frame: int, number: int, box: Box, score: float) -> str:
+    sides = ",".join(f"{value:.3f}" for value in (box.x + 1, box.y + 1, box.width, box.height))
+    return f"{frame + 1},{number},{sides},{score:.3f},-1,-1,-1\n"
+
+
+def _parse(line: str, where: str) -> Row:
+    # Where something else separates the fields, a comma between digits is a decimal point.
+    if re.search(r"[;\t]", line):
+        line = line.replace(",", ".")
+    try:
+        values = [float(field) for field in re.split(r"\s*[,;]\s*|\s+", line)]
+    except ValueError:
+        values = []
+    if len(values) < _FIELDS or not all(map(math.isfinite, values)):
+        raise ValueError(
+            f"{where}: expected frame, id, x, y, width, height, score, not {line!r:.60}"
+        )
+    frame, identity, x, y, width, height, *more = values
+    if frame < 1 or frame % 1:
+        raise ValueError(f"{where}: frames are whole numbers from 1, not {frame:g}")
+    score, *rest = more or [1.0]
+    return Row(int(frame) - 1, int(identity), Box(x - 1, y - 1, width, height), score, rest)

@@ -1,0 +1,193 @@
+import time
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, PoseStamped, Twist
+from rcl_interfaces.srv import GetParameters
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import String
+from vision_msgs.msg import Detection2D
+
+from patchcsk_ros import Box
+from patchcsk_ros.evaluation.run_csv import read_run
+from patchcsk_ros.pipeline.feed import read_detection
+from patchcsk_ros.ros import messages
+from patchcsk_ros.sources.crowd import Crowd
+from patchcsk_ros.sources.message_types import typestore
+from support import bags
+from support.command import patchcsk
+from support.graph import LATCHED, TRACKER, header
+from support.rig import stamp
+from support.scenes import picture
+
+LEFT, RIGHT = Box(20, 90, 60, 50), Box(240, 90, 60, 50)
+BOTH = picture(LEFT, extra=[(7, RIGHT)])
+K = [300.0, 0.0, 160.0, 0.0, 300.0, 120.0, 0.0, 0.0, 1.0]
+
+
+def ros_type(kind):
+    package, *_, name = kind.split("/")
+    return getattr(pytest.importorskip(f"{package}.msg"), name)
+
+
+def over_the_wire(message):
+    kind = message.__msgtype__
+    return deserialize_message(bytes(typestore().serialize_cdr(message, kind)), ros_type(kind))
+
+
+class Client:
+    def __init__(self, graph):
+        self.graph, self.rosters = (
+            graph,
+            graph.listen(DiagnosticArray, f"{TRACKER}/targets", LATCHED),
+        )
+        self._add = graph.publisher(Detection2D, f"{TRACKER}/add")
+        self._named = {n: graph.publisher(String, f"{TRACKER}/{n}") for n in ("select", "remove")}
+        self.calibration = graph.publisher(CameraInfo, "camera_info")
+        self.calibration.publish(CameraInfo(width=320, height=240, k=K))
+
+    def ask(self, verb, name, box=None):
+        """The roster that it brings."""
+        count = len(self.rosters)
+        if verb == "add":
+            self._add.publish(messages.detection(header(0), box, 1, "cup", name))
+        else:
+            self._named[verb].publish(String(data=name))
+        self.graph.wait(lambda: len(self.rosters) > count)
+        return self.roster
+
+    @property
+    def roster(self):
+        return [
+            (s.name, s.message, {v.key: v.value for v in s.values}) for s in self.rosters[-1].status
+        ]
+
+    @property
+    def selected(self):
+        return [name for name, _, values in self.roster if values.get("selected") == "true"]
+
+
+def test_add_select_and_remove(graph, tracker):
+    session = tracker(max_targets=4, target_width=0.2)
+    client, single = Client(graph), graph.listen(Detection2D, f"{TRACKER}/detection")
+    poses = graph.listen(PoseStamped, f"{TRACKER}/pose")
+    session.send(BOTH)
+    client.ask("add", "left", LEFT)
+    assert client.ask("add", "right", RIGHT) == [
+        (name, "tracking", {"class": "cup", "selected": "false"}) for name in ("left", "right")
+    ]
+    found = session.send(BOTH).detections
+    assert {each.id: each.results[0].pose.pose.position.x > 0 for each in found} == {
+        "left": False,
+        "right": True,
+    }
+    assert found[0].results[0].pose.pose.position.z == pytest.approx(1, rel=0.03)
+    assert (single, poses, session.states[-1]) == ([], [], "idle")
+
+    assert client.ask("add", "left", RIGHT)[-1] == (
+        "left",
+        "refused",
+        {"reason": "cannot add it: that id is in use"},
+    )
+    assert (len(client.ask("select", "right")), client.selected) == (2, ["right"])
+    session.send(BOTH)
+    graph.wait(lambda: single and poses)
+    assert (single[0].id, poses[0].pose.position.x > 0, session.states[-1]) == (
+        "right",
+        True,
+        "tracking",
+    )
+    assert [name for name, *_ in client.ask("remove", "right")] == ["left"]
+    session.await_state("idle")
+
+
+@pytest.mark.parametrize("view", ["debug_image", "debug_image/compressed"])
+def test_a_double_click_selects(graph, tracker, view):
+    session = tracker(max_targets=4, initial_roi=list(LEFT))
+    client, clicks = Client(graph), graph.publisher(Point, f"{TRACKER}/{view}_mouse_left")
+    session.send(BOTH)
+    graph.wait(lambda: client.selected)
+    client.ask("add", "right", RIGHT)
+    for x in (270.0, 272.0):
+        clicks.publish(Point(x=x, y=110.0))
+    graph.wait(lambda: client.selected == ["right"])
+    assert len(client.roster) == 2
+
+
+def test_the_follower_follows_only_the_selected_and_stops_at_every_change(graph, tracker):
+    session = tracker(max_targets=4)
+    graph.run("follower_node", max_age=2)
+    client, commands = Client(graph), graph.listen(Twist, "cmd_vel")
+
+    def turn():
+        for _ in range(10):
+            session.send(BOTH, time.time_ns())
+            graph.pause(0.03)
+        return commands[-1].angular.z
+
+    def is_enabled():
+        request = GetParameters.Request(names=["enabled"])
+        reply = graph.call(GetParameters, "patchcsk_follower/get_parameters", request)
+        return reply.values[0].bool_value
+
+    turn()
+    client.ask("add", "left", LEFT)
+    client.ask("add", "right", RIGHT)
+    graph.set("patchcsk_follower", "enabled", True)
+    assert turn() == 0
+    client.ask("select", "right")
+    graph.wait(lambda: turn() < 0)
+    client.ask("select", "left")
+    assert (turn(), is_enabled()) == (0, False)
+    graph.set("patchcsk_follower", "enabled", True)
+    graph.wait(lambda: turn() > 0)
+    client.ask("remove", "right")
+    assert turn() > 0
+    client.ask("remove", "left")
+    client.ask("add", "left", RIGHT)
+    client.ask("select", "left")
+    assert (turn(), is_enabled()) == (0, False)
+
+
+@pytest.mark.parametrize("kind", bags.DETECTOR_TYPES)
+def test_the_node_and_track_give_the_same_boxes_with_each_detector(
+    graph, tracker, tmp_path, capfd, kind
+):
+    crowd, records = Crowd(4), []
+    session = tracker(max_targets=8, target_class="cup")
+    detector = graph.publisher(ros_type(kind), "detections_in")
+    for index in range(40):
+        frame = crowd.frame(index)
+        if index % 6 == 0 and index:
+            boxes = [each.box for each in crowd.detect(index - 6)]
+            message = bags.detector_message(kind, boxes, stamp(index - 6))
+            records.append(("/yolo", stamp(index) - 1, message))
+            detector.publish(over_the_wire(message))
+            graph.pause(0.3)
+        records.append(("/image", stamp(index), bags.image(bags.encode(frame), stamp(index))))
+        session.send(frame)
+    (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {max_targets: 8, target_class: cup}}")
+    bag = bags.write_bag(tmp_path / "bag", records)
+    assert (
+        patchcsk(
+            capfd, "track", bag, "--config", tmp_path / "p.yaml", "--out", tmp_path / "run.csv"
+        ).code
+        == 0
+    )
+    replayed = read_run(tmp_path / "run.csv")
+    assert len(replayed[-1]) == 4
+    for answer, boxes in zip(session.answers, replayed, strict=True):
+        live = {each.id: read_detection(each).box for each in answer.detections}
+        assert live == {name: pytest.approx(box, abs=1e-3) for name, box in boxes.items()}
+
+
+def test_another_type_gets_one_line_with_the_remedy(graph, tracker):
+    session = tracker(target_class="cup")
+    graph.node.create_publisher(String, "detections_in", 1)
+    session.await_log("carries std_msgs/msg/String; give detections_in a topic of vision_msgs")
+    graph.pause(0.6)
+    assert session.process.log.count("carries") == 1
