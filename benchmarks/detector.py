@@ -42,7 +42,7 @@ def play(name, stills, truth, detectable=None):
 
 def one_target(target):
     stills, alone = list(target.stills()), [[box] if box else [] for box in target.truth]
-    return [play(target.name, stills, target.truth, each) for each in (None, alone)]
+    return target.name, [play(target.name, stills, target.truth, each) for each in (None, alone)]
 
 
 def uncovered(boxes):
@@ -64,18 +64,23 @@ def people(folder):
         part = slice(min(own), max(own) + 1)
         truth = [own.get(index) for index in range(len(stills))[part]]
         ways = None, everyone[part], list(map(uncovered, everyone[part]))
-        results.append([play(f"{folder.name} {person}", stills[part], truth, way) for way in ways])
+        name = f"{folder.name} {person}"
+        results.append((name, [play(name, stills[part], truth, way) for way in ways]))
     return results
 
 
 def summary(title, results, ways):
     for column, way in enumerate(ways):
-        mean = Measures.mean(each[column] for each in results)
-        losses = [each[0].f - each[column].f for each in results]
-        worst = (
-            [f"{max(losses):.2f}", str(sum(loss > 0.1 for loss in losses))] if column else ["", ""]
-        )
-        yield [f"{len(results)} {title}", way, *tables.cells(mean), *worst]
+        mean = Measures.mean(each[column] for _, each in results)
+        losses = {name: each[0].f - each[column].f for name, each in results}
+        large = ", ".join(f"{name} ({loss:.2f})" for name, loss in losses.items() if loss > 0.1)
+        yield [
+            f"{len(results)} {title}",
+            way,
+            *tables.cells(mean),
+            f"{max(losses.values()):.2f}",
+            large,
+        ]
 
 
 if __name__ == "__main__":

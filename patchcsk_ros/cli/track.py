@@ -35,7 +35,6 @@ class _Replay(NamedTuple):
     length: int
     rate: float
     has_recorded_boxes: bool
-    are_adds_ours: bool = True  # and not recorded ones
 
 
 def run(options: Namespace) -> int:
@@ -62,7 +61,7 @@ def run(options: Namespace) -> int:
                     "or one with a detector's boxes and target_class in --config"
                 )
             pipeline.configure(pipeline.settings.changed({"history_seconds": 0}))
-        steps = _checked(replay, pipeline, warnings)
+        steps = _checked(replay, pipeline, len(rois), warnings)
         first = list(itertools.islice(steps, 1))  # most bad input shows here, before any output
         sinks = _open_sinks(options, replay.rate, stack)
         states: Counter[str] = Counter()
@@ -147,16 +146,14 @@ def _open_bag(
     )
     steps = bag_replay.replay_bag(bag, topics, pipeline, detector)
     has_boxes = bool(topics.rois or topics.detections or topics.commands or detector)
-    return _Replay(
-        steps, bag.count(topics.image), bag.rate(topics.image), has_boxes, not topics.commands
-    )
+    return _Replay(steps, bag.count(topics.image), bag.rate(topics.image), has_boxes)
 
 
-def _checked(replay: _Replay, pipeline: Pipeline, warnings: list[str]) -> Iterator[Step]:
+def _checked(replay: _Replay, pipeline: Pipeline, rois: int, warnings: list[str]) -> Iterator[Step]:
     """The steps, with warnings printed. A run in which no track can start is an error."""
     for step in replay.steps:
-        if pipeline.refusals and replay.are_adds_ours:
-            raise ValueError(f"a --roi is refused: {pipeline.refusals[0].reason}")
+        if step.result and rois > 1 and pipeline.table.started < rois:
+            raise ValueError(f"a --roi cannot be tracked: {warnings[-1]}")
         if pipeline.table.started:
             while warnings:
                 _warn(warnings.pop(0))

@@ -19,9 +19,12 @@ from patchcsk_ros.tracking.frame import Frame
 # Until a detector has agreed once, the track may be a part of what it finds, as a face of a person.
 _FIRST_AGREEING_IOU = 0.5
 _FIRST_ODDS = 10.0  # times the IoU
-_ALONE_ODDS = 5.0  # more, where the detector has never shown a second object
+_ALONE_ODDS = 8.0  # more, where the detector has never shown a second object
 _RETURN_ODDS = 1.0  # for a box that has already passed for a bystander
-_RECOVERY_LIKENESS = 0.6
+_RECOVERY_LIKENESS = 0.6  # a tracker's score
+# Two likenesses of signatures, and the score that a returning target needs with each.
+_UNLIKE, _ALIKE, _LEAST_LIKENESS = 0.3, 0.6, (0.5, 0.0)
+_RELABELLED_IOU = 0.7  # from which a box is the target's, whatever its class
 _NEW_SECONDS = 2.0
 _MOST_EXAMINED = 3  # pairs in one message, by a missing target's own tracker
 
@@ -71,7 +74,26 @@ def assign(
     owners = {column: everyone[row] for row, column in best_pairs(odds).items()}
     for row, column in best_pairs(_returns(message, tracks, owners, odds)).items():
         owners[column] = Owner(tracks[row], owners[column].bystander if column in owners else None)
-    return owners
+    return {
+        column: Owner(None, bystander)
+        if _is_a_stranger(message, column, track)
+        else Owner(track, bystander)
+        for column, (track, bystander) in owners.items()
+    }
+
+
+def _is_a_stranger(message: Message, column: int, track: Track | None) -> bool:
+    """After a gap, or with other colours, a user's target must also be known to its own tracker."""
+    if not (track and track.is_chosen and track.detected) or track.is_behind:
+        return False
+    sample, tracked = message.samples[column], track.box_on(message.frame)
+    if tracked and tracked.iou(sample.found.box) >= _FIRST_AGREEING_IOU:
+        return False
+    looks = sample.signature @ track.detected.signature
+    if looks >= _UNLIKE * sample.clear and not track.detected.is_missed:
+        return False
+    least = np.interp(looks, (_UNLIKE, _ALIKE), _LEAST_LIKENESS)
+    return bool(track.likeness(message.frame, sample.found.box) < least)
 
 
 def _odds(
@@ -87,10 +109,12 @@ def _odds(
         odds[list(met)] = affinity.odds(list(met.values()), message.samples)
     odds += _ALONE_ODDS * (not has_company)
     for row, (track, claim) in enumerate(claims.items()):
-        if not claim and (box := track.box_on(message.frame)):
-            ious = overlaps([box], message.boxes)[0]
+        box = track.box_on(message.frame)
+        ious = overlaps([box], message.boxes)[0] if box else np.zeros(len(message.boxes))
+        if not claim:
             odds[row] = np.where(ious < _FIRST_AGREEING_IOU, -np.inf, _FIRST_ODDS * ious)
-        odds[row, [not track.may_be(sample.found) for sample in message.samples]] = -np.inf
+        is_other_class = np.array([not track.may_be(sample.found) for sample in message.samples])
+        odds[row, is_other_class & (ious < _RELABELLED_IOU)] = -np.inf
     return odds
 
 

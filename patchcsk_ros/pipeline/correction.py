@@ -84,7 +84,7 @@ class Correction:
         """The tracker has been put at the detector's box, less its habit."""
         self.offset, self._drift, self.growth = self.habit, np.zeros(4), np.zeros(2)
         self._recent.clear()
-        self._count = max(self._count, _NEEDED)
+        self._count = self._count and max(self._count, _NEEDED)
 
     def _note_jitter(self, measured: Floats) -> None:
         if self._recent:

@@ -19,7 +19,8 @@ _BAND_OF_PIXEL = np.repeat(np.arange(_BANDS), _COLUMNS * _ROWS // _BANDS) * _LEV
 _STRIDES = np.array([_LEVELS**2, _LEVELS, 1])
 _SIGNATURE_SECONDS = 0.7
 _VELOCITY_SECONDS = 0.35
-_COAST_SECONDS = 1.0
+_COURSE_SECONDS, _COAST_SECONDS = 0.6, 1.0
+_CONFIRMING_HITS = 3
 _MISSES, _MISSED_SECONDS = 2, 0.15
 
 
@@ -54,6 +55,14 @@ class DetectedObject:
     @property
     def is_missed(self) -> bool:
         return self.misses >= _MISSES and self.missed_for >= _MISSED_SECONDS
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.hits >= _CONFIRMING_HITS
+
+    def has_course_at(self, seconds: float) -> bool:
+        """Whether `predict` can be relied on."""
+        return self.is_confirmed and not self.misses and seconds - self.seconds < _COURSE_SECONDS
 
     def is_other_than(self, target: DetectedObject) -> bool:
         """Whether this was there by the time that `target` was last seen, so cannot be it."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from patchcsk_ros.pipeline.affinity import Claim, overlaps
 from patchcsk_ros.pipeline.association import Message, assign
 from patchcsk_ros.pipeline.detected import DetectedObject, signature
@@ -12,14 +14,17 @@ from patchcsk_ros.pipeline.history import StampedFrame
 from patchcsk_ros.pipeline.images.exposure import Exposure
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
+from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.pipeline.track import Track
 
 _BYSTANDER_SECONDS = 1.5
-_CONFIRMING_HITS = 3
+_SILENCE_NS = 3 * SECOND // 2
 _SAME_OBJECT_IOU, _TOUCHING_IOU = 0.5, 0.05
 _SELF_SUFFICIENT_SCORE = 0.8
 # Of signatures: a box is plainly the target above the first, and may be another below the second.
 _ITSELF, _UNLIKE_ITSELF = 0.85, 0.75
+_CLEAR_LEAD = 0.06
+_COURSE_IOU = 0.3  # with where the detector's boxes of an object are heading
 
 
 class Handoff:
@@ -65,20 +70,35 @@ class Handoff:
             self._start(frames, settings)
 
     def watch(self, frame: StampedFrame) -> None:
-        """Between messages: silences a user's target whose box shows another object instead."""
+        """Between messages: silences a user's target whose box has gone over to another object."""
         for track in self._table:
             track.is_astray = False
+            if track.is_doubted and track.is_chosen:
+                track.is_doubted = not self._is_cleared(track, frame)
         watched = [(t, t.detected) for t in self._table if t.is_chosen and t.has_box and t.detected]
         if not watched or len(self._objects) < 2:
             return
         image, boxes = self._exposure.apply(frame.image), [t.result.box for t, _ in watched]
-        touches = overlaps(boxes, [each.predict(frame.seconds) for each in self._objects])
-        for (track, known), box, row in zip(watched, boxes, touches > _TOUCHING_IOU, strict=True):
-            near = (self._objects[index] for index in row.nonzero()[0])
-            if others := [other for other in near if other.is_other_than(known)]:
+        ious = overlaps(boxes, [each.predict(frame.seconds) for each in self._objects])
+        for (track, known), box, row in zip(watched, boxes, ious, strict=True):
+            near = {self._objects[n]: row[n] for n in np.flatnonzero(row > _TOUCHING_IOU)}
+            if rivals := {other: iou for other, iou in near.items() if other.is_other_than(known)}:
+                is_on_rival = near.get(known, 0) < _COURSE_IOU < max(rivals.values())
+                is_off_course = bool(is_on_rival) and known.has_course_at(frame.seconds)
                 looks = signature(image, box)
-                rival = max(float(looks @ other.signature) for other in others)
-                track.is_astray = float(looks @ known.signature) < min(rival, _UNLIKE_ITSELF)
+                own = float(looks @ known.signature)
+                lead = own - max(float(looks @ rival.signature) for rival in rivals)
+                is_unlike = own < _UNLIKE_ITSELF and lead < -_CLEAR_LEAD
+                track.is_astray = is_unlike or (is_off_course and lead < _CLEAR_LEAD)
+
+    def _is_cleared(self, track: Track, frame: StampedFrame) -> bool:
+        """Whether the detector has fallen silent, or the target plainly shows again."""
+        if frame.stamp_ns - self.latest_stamp_ns > _SILENCE_NS:
+            return True
+        if not (track.detected and track.score_on(frame) >= _SELF_SUFFICIENT_SCORE):
+            return False
+        looks = signature(self._exposure.apply(frame.image), track.result.box)
+        return bool(looks @ track.detected.signature >= _ITSELF)
 
     def _bystanders(self) -> list[DetectedObject]:
         owned = {track.detected for track in self._table}
@@ -105,7 +125,7 @@ class Handoff:
             known.miss(then.seconds)
         for track in self._table:
             own = None if track.is_chosen else track.detected
-            if own and own.is_missed and own.hits < _CONFIRMING_HITS:
+            if own and own.is_missed and not own.is_confirmed:
                 self._table.remove(track)
         bystanders = sorted(self._bystanders(), key=lambda each: each.missed_for)[: 2 * MAX_BOXES]
         self._objects = [track.detected for track in self._table if track.detected]

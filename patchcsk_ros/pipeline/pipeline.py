@@ -39,6 +39,7 @@ class Pipeline:
         self._timeline, self._history = Timeline(), History()
         self._boxes, self._messages = Requests(2 * MAX_TARGETS), Requests(_MAX_WAITING_MESSAGES)
         self._awaited: str | None = None  # selected while it still waits for its frame
+        self._choices = 0  # so that an ROI which has waited cannot undo a later one
         self._is_stale = False
         self._request_initial_roi()
 
@@ -105,6 +106,8 @@ class Pipeline:
             self.table.select(None)
         else:
             self._refuse("select", name, "there is no such target")
+            return
+        self._choices += 1
 
     def remove(self, name: str) -> None:
         if name in self.table:
@@ -117,7 +120,7 @@ class Pipeline:
         """Selects what is at a point of the newest frame."""
         try:
             self.targets.pick(x, y, self._history)
-            self._awaited = None
+            self._awaited, self._choices = None, self._choices + 1
         except ValueError as error:
             self.log.warning(f"the double click selects nothing: {error}")
 
@@ -158,10 +161,12 @@ class Pipeline:
 
     def _request_track(self, found: Detection, stamp_ns: int | None, name: str | None) -> None:
         """With no `name`, not even an empty one, it is an ROI."""
+        choices = self._choices
 
         def serve(frames: list[StampedFrame]) -> None:
-            track = self.targets.start(found, name or "", frames)
-            if name in (None, self._awaited) or self.settings.max_targets == 1:
+            track = self.targets.start(found, name, frames)
+            is_wanted = self._choices == choices if name is None else name == self._awaited
+            if is_wanted or self.settings.max_targets == 1:
                 self._awaited = None
                 self.table.select(track)
 
@@ -169,6 +174,7 @@ class Pipeline:
             if name is None:
                 self.log.throttled(str(reason), f"ROI refused: {reason}")
             else:
+                self._awaited = None if self._awaited == name else self._awaited
                 self._refuse("add", name, str(reason))
 
         try:

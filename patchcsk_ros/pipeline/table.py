@@ -32,7 +32,7 @@ class Table:
 
     def reserve(self, name: str) -> None:
         """Keeps a client's name from being counted later."""
-        if name.isdigit():
+        if name.isdecimal() and float(name) > self._count:
             self._taken_counts.add(name)
 
     def count(self) -> str:

@@ -75,14 +75,17 @@ class Targets:
             self._log.info(f"tracking target {next(iter(self.table)).id}, from the detector")
         self._catch_up()
 
-    def start(self, found: Detection, name: str, frames: Sequence[StampedFrame]) -> Track:
-        """A user's box on the first of `frames`. Raises ValueError, and then changes nothing."""
-        if name in self.table:
+    def start(self, found: Detection, name: str | None, frames: Sequence[StampedFrame]) -> Track:
+        """A user's box on the first of `frames`. Raises ValueError, and then changes nothing.
+
+        It replaces a detector's target on the same object. An ROI, with no `name`, replaces any.
+        """
+        if name and name in self.table:
             raise ValueError("that id is in use")
-        track = Track(self.settings, found, frames, name)
+        track = Track(self.settings, found, frames, name or "")
         track.is_chosen = True
-        for other in self.table:  # it takes over from one that the detector has started there
-            box = None if other.is_chosen else other.box_on(frames[0])
+        for other in self.table:
+            box = None if other.is_chosen and name is not None else other.box_on(frames[0])
             if box and box.iou(found.box) > SAME_IOU:
                 self.table.remove(other)
         self.table.add(track, self.settings.max_targets)

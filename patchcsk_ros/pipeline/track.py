@@ -29,6 +29,7 @@ _AGREEING_IOU = 0.55  # below it, the tracker is put on the detector's box
 _WANDER, _EXACT_SCORE = 0.8, 0.97  # sides in a second, for each unit of score below that
 _TAKE_IN = 0.2  # an offset from which the tracker itself is moved
 _RESTING_SECONDS = 0.3
+_LARGEST_HABIT = 0.4  # as a logarithm
 # A tracker that has just been put on a box is sure of it, which proves nothing yet.
 _UNPROVED_SCORE, _PROVING_SECONDS = 0.75, 1.0
 
@@ -150,13 +151,16 @@ class Track:
 
     def take(self, found: Detection, frames: Sequence[StampedFrame]) -> None:
         """A detector's box that is this target's, on the first of `frames`."""
-        then, self.class_id = frames[0], found.class_id or self.class_id
+        then = frames[0]
+        if found.class_id and self.may_be(found):
+            self.class_id = found.class_id
         elapsed = then.seconds - self.detected.seconds if self.detected else 0.0
         if elapsed < 0:  # a later one has overtaken it
             return
         own, score = self._own_on(then)
         least = _AGREEING_IOU if self.detected else 0.0
-        agrees = own and moved(own, self._correction.offset).iou(found.box) >= least
+        offsets = self._correction.offset, self._correction.habit
+        agrees = own and any(moved(own, offset).iou(found.box) >= least for offset in offsets)
         if own and agrees and (self.has_box or self.is_behind):
             wander = (_WANDER * max(_EXACT_SCORE - score, 0)) ** 2 * elapsed
             self._correction.observe(offset_between(own, found.box), wander)
@@ -179,7 +183,9 @@ class Track:
 
     def _recover(self, box: Box, frames: Sequence[StampedFrame]) -> None:
         """Puts the tracker on a detector's box, with all that it has learned."""
-        own = moved(box, -self._correction.habit)
+        own, last = moved(box, -self._correction.habit), self._own.box
+        if not self.detected and np.abs(offset_between(last, box)[2:]).max() < _LARGEST_HABIT:
+            own = Box.around(*box.centre, last.width, last.height)  # the habit is still unknown
         self._put = self.tracker.correct, own if _can_track(own, frames[0]) else box
         self._correction.restart()
         self._trail.clear()

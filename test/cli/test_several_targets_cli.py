@@ -69,6 +69,7 @@ def test_a_file_of_detections_starts_the_targets_when_its_boxes_are_due(
         ([*ROIS, "--detector-delay", 1], "need --detections"),
         ([*ROIS, "--max-targets", 2], "given 3 times"),
         ([*ROIS, "--roi", "900,900,20,20"], "outside"),
+        (["--roi", "900,900,20,20", *ROIS], "outside"),
         ([*ROIS, "--mot", "gt/gt.txt"], "overwrite"),
     ],
 )

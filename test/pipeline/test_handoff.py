@@ -10,6 +10,7 @@ from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.detections import MAX_BOXES, Detection
 from patchcsk_ros.sources.late_detector import LateDetector, jittered
+from patchcsk_ros.sources.painting import paste
 from support import bags
 from support.encodings import header
 from support.rig import Rig, stamp
@@ -302,3 +303,49 @@ def test_jogging_with_both_people_detected_slowly_and_late(sequences, who):
     assert np.mean([each.measures.f for each in helped]) >= alone.measures.f
     assert max(each.wrong.sum() for each in helped) <= 12  # two messages
     assert not any(each.missed[100:].any() for each in helped)
+
+
+@pytest.mark.parametrize("colours", [[0, 1, 2], [2, 0, 1]])
+def test_a_stranger_near_where_the_target_vanished_is_not_taken(colours):
+    rig, there = Rig(initial_roi=START), moved(START, 70)
+    stranger = picture()
+    paste(
+        stranger,
+        np.kron(np.eye(2), np.ones((24, 24)))[..., None].astype("u1")
+        * np.uint8([20, 130, 250])[colours],
+        there,
+    )
+    for index, (frame, boxes) in enumerate(
+        [(STILL, [START])] * 20 + [(picture(), [])] * 21 + [(stranger, [there])] * 30
+    ):
+        result = rig.send(frame)
+        assert index < 20 or not result.sighting
+        if index % 6 == 0:
+            rig.consider([cup(box) for box in boxes], stamp(index))
+
+
+def test_a_target_that_was_missed_goes_on_alone_once_the_detector_falls_silent():
+    rig, covered = started(lost_timeout=2), picture(START, extra=[(7, moved(START, 40))])
+    for index in range(1, 110):
+        result = rig.send(covered if 20 <= index < 40 else STILL)
+        if index % 4 == 0 and index < 40:
+            rig.consider([cup(START)] * (index < 20), stamp(index))
+    assert result.sighting.box.iou(START) > 0.9
+
+
+def test_a_first_box_that_recovers_the_target_does_not_step_the_scale():
+    rig, back = Rig(initial_roi=START), moved(START, 150, 90)
+    rig.play([STILL] * 5 + [picture()] * 3)
+    for index in range(8, 40):
+        result = rig.send(picture(back))
+        rig.consider([cup(back.grown(1.2))], stamp(index))
+    assert result.sighting.scale == pytest.approx((1, 1), abs=0.03)
+    assert result.sighting.box.iou(back.grown(1.2)) > 0.9
+
+
+def test_a_target_keeps_its_id_when_the_detector_changes_its_mind_about_the_class():
+    rig = Rig(target_class="*", max_targets=4)
+    for index in range(30):
+        result = rig.send(STILL)
+        rig.consider([Detection(START, "car" if index < 10 else "truck")], stamp(index))
+    assert [(target.id, target.is_tracking) for target in result.targets] == [("1", True)]

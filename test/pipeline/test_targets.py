@@ -203,3 +203,22 @@ def test_a_stamp_of_zero_names_the_first_frame_in_python():
     tracker.add_detections([Detection(A, "cup", 0.9)], stamp=0.0)
     (target,) = tracker.update(picture(boxes[-1]), 7 / 30)
     assert target.box.iou(boxes[-1]) > 0.9
+
+
+def test_a_box_drawn_again_on_a_target_replaces_it():
+    rig = three()
+    rig.start(B.grown(1.15))
+    result = rig.play([THREE] * 40)[-1]
+    assert (ids(result), result.sighting.id) == (["1", "c", "2"], "2")
+
+
+def test_a_box_that_has_waited_does_not_undo_a_later_choice():
+    rig = Rig(max_targets=4)
+    rig.add(Box(900, 900, 20, 20), name="b")
+    rig.select("b")
+    rig.send(THREE)
+    rig.add(B, name="b")
+    assert rig.state == "idle"
+    rig.start(A, stamp(1))
+    rig.select("b")
+    assert rig.send(THREE).selected.id == "b"
