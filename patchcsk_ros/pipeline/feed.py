@@ -63,10 +63,15 @@ def feed_remove(pipeline: Pipeline, message: Any) -> None:
 
 def feed_detections(pipeline: Pipeline, message: Any) -> None:
     """A message of any of `DETECTOR_TYPES`. The innermost stamp that is not zero counts."""
-    array = message.detections if hasattr(message.detections, "header") else message
+    array = array_in(message)
     stamped = [each for each in [*array.detections, array, message] if hasattr(each, "header")]
     stamp_ns = next(filter(None, map(stamp_of, stamped)), None)
     pipeline.consider([read_detection(each) for each in array.detections], stamp_ns)
+
+
+def array_in(message: Any) -> Any:
+    """A `YoloResult` wraps its array of detections; the other types are one."""
+    return message.detections if hasattr(message.detections, "header") else message
 
 
 def read_detection(message: Any) -> Detection:

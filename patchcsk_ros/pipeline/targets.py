@@ -52,8 +52,9 @@ class Targets:
         for track in self.table:
             track.conclude(frame)
             if track.missing_for >= self.settings.lost_timeout:
-                self._log.throttled("gave up", f"gave up target {track.id} after lost_timeout")
                 self.table.remove(track)
+                if track.is_chosen:  # a detector's own come and go all the time
+                    self._log.throttled("gave up", f"gave up target {track.id} after lost_timeout")
         return self.describe()
 
     def describe(self) -> tuple[Target, ...]:

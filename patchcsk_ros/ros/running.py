@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -55,6 +56,7 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
     # SIGTERM or SIGKILL to `ros2 launch` leaves its nodes running unless they look for themselves.
     node.is_finished = bool(launcher) and not Path(f"/proc/{launcher}").exists()
     watches_parent = bool(launcher) or node.ends_with_parent
+    gc.freeze()  # a full collection would otherwise stall a frame to go through every module
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:

@@ -24,14 +24,18 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ECHO_SECONDS = 2.0
 
 
-def _subscribe(node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile) -> Any:
+def _subscribe(
+    node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile, raw: bool = False
+) -> Any:
     # rclpy would warn of the very mismatch that the next refresh mends.
     quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-    return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
+    return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)
 
 
 class Input:
     """Reliable, which loses far fewer large frames, unless a publisher is best-effort."""
+
+    is_raw = False  # the callback is given the serialized message
 
     def __init__(self, node: Node, kind: type, topic: str, callback: Callback, depth: int) -> None:
         self._node, self._kind, self._callback = node, kind, callback
@@ -39,7 +43,7 @@ class Input:
         self.topic: str = node.resolve_topic_name(topic)
         self.publishers: list[Any] = []
         self._qos = QoSProfile(depth=depth)
-        self._subscription = _subscribe(node, kind, topic, callback, self._qos)
+        self._subscription = _subscribe(node, kind, topic, callback, self._qos, self.is_raw)
 
     @property
     def has_best_effort_publisher(self) -> bool:
@@ -60,7 +64,7 @@ class Input:
             self.close()
             self._qos, self._kind = QoSProfile(depth=depth, reliability=policy), kind
             self._subscription = _subscribe(
-                self._node, self._kind, self._name, self._callback, self._qos
+                self._node, self._kind, self._name, self._callback, self._qos, self.is_raw
             )
 
     def close(self) -> None:
