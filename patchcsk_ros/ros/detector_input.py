@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import importlib
+import math
 import time
+from typing import Any
 
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
@@ -18,18 +20,30 @@ _REST = 3  # times as long as an oversized message took; messages meanwhile are 
 
 class DetectorInput(Input):
     is_raw = True
+    _oversized: tuple[Any, float]  # and the seconds that it took to unpack
 
     def __init__(self, node: Node, callback: Callback, depth: int) -> None:
         super().__init__(node, Detection2DArray, "detections_in", self._receive, depth)
         self._take, self._resting_until = callback, 0.0
+        self._later = node.create_guard_condition(self._take_oversized)
         self._offered: set[str] = set()
 
     def _receive(self, data: bytes) -> None:
         if (began := time.monotonic()) < self._resting_until:
             return
-        self._take(message := deserialize_message(data, self._kind))
-        if len(array_in(message).detections) > MAX_BOXES:
-            self._resting_until = began + (1 + _REST) * (time.monotonic() - began)
+        message = deserialize_message(data, self._kind)
+        if len(array_in(message).detections) <= MAX_BOXES:
+            self._take(message)
+            return
+        # Unpacking it has taken long already, so a frame that waits goes first.
+        self._oversized, self._resting_until = (message, time.monotonic() - began), math.inf
+        self._later.trigger()
+
+    def _take_oversized(self) -> None:
+        (message, seconds), began = self._oversized, time.monotonic()
+        self._take(message)
+        now = time.monotonic()
+        self._resting_until = now + _REST * (seconds + now - began)
 
     def _wanted_kind(self) -> type:
         offered = {publisher.topic_type for publisher in self.publishers}

@@ -191,3 +191,13 @@ def test_another_type_gets_one_line_with_the_remedy(graph, tracker):
     session.await_log("carries std_msgs/msg/String; give detections_in a topic of vision_msgs")
     graph.pause(0.6)
     assert session.process.log.count("carries") == 1
+
+
+def test_an_oversized_message_is_served_with_its_best_boxes(graph, tracker):
+    session = tracker(target_class="cup")
+    detector = graph.publisher(ros_type(bags.ARRAY), "detections_in")
+    session.send(BOTH)
+    boxes = [LEFT, *(Box(n, 5, 20, 20) for n in range(299))]
+    detector.publish(over_the_wire(bags.detector_message(bags.ARRAY, boxes, stamp(0))))
+    session.await_log("the best 128 are kept")
+    assert session.play([BOTH])[0].iou(LEFT) > 0.95
