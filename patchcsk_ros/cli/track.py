@@ -56,9 +56,9 @@ def run(options: Namespace) -> int:
         if not replay.has_recorded_boxes:
             if not pipeline.settings.initial_roi:
                 raise ValueError(
-                    "nothing to track: give --roi, or initial_roi in --config, or --detections, "
-                    "or a bag with ROI messages, "
-                    "or one with a detector's boxes and target_class in --config"
+                    "nothing to track: give --roi, or initial_roi in --config, or --detections, or "
+                    "a bag with ROI messages, or one with a detector's boxes and target_class in "
+                    "--config"
                 )
             pipeline.configure(pipeline.settings.changed({"history_seconds": 0}))
         steps = _checked(replay, pipeline, len(rois), warnings)

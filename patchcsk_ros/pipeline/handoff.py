@@ -65,18 +65,19 @@ class Handoff:
             self.latest.append((sample.found, known))
         self._prune(then)
         for track, claim in claims.items():
-            track.is_doubted = self._doubts(track, claim, then)
+            is_exempt = track.is_chosen and settings.method == "paper"  # it never reports a loss
+            track.is_doubted = not is_exempt and self._doubts(track, claim, then)
         if settings.classes:
             self._start(frames, settings)
 
-    def watch(self, frame: StampedFrame) -> None:
+    def watch(self, frame: StampedFrame, may_silence: bool) -> None:
         """Between messages: silences a user's target whose box has gone over to another object."""
         for track in self._table:
             track.is_astray = False
             if track.is_doubted and track.is_chosen:
                 track.is_doubted = not self._is_cleared(track, frame)
         watched = [(t, t.detected) for t in self._table if t.is_chosen and t.has_box and t.detected]
-        if not watched or len(self._objects) < 2:
+        if not (watched and may_silence) or len(self._objects) < 2:
             return
         image, boxes = self._exposure.apply(frame.image), [t.result.box for t, _ in watched]
         ious = overlaps(boxes, [each.predict(frame.seconds) for each in self._objects])

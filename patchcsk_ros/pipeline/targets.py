@@ -47,7 +47,7 @@ class Targets:
 
     def conclude(self, frame: StampedFrame) -> tuple[Target, ...]:
         """Holds the boxes against each other, and gives up those long missing."""
-        self._handoff.watch(frame)
+        self._handoff.watch(frame, may_silence=self.settings.method != "paper")
         self._crossings.resolve(self._selected_first(), frame.seconds)
         for track in self.table:
             track.conclude(frame)

@@ -349,3 +349,12 @@ def test_a_target_keeps_its_id_when_the_detector_changes_its_mind_about_the_clas
         result = rig.send(STILL)
         rig.consider([Detection(START, "car" if index < 10 else "truck")], stamp(index))
     assert [(target.id, target.is_tracking) for target in result.targets] == [("1", True)]
+
+
+@pytest.mark.parametrize(("method", "state"), [("robust", "occluded"), ("paper", "tracking")])
+def test_the_paper_method_reports_no_loss_even_if_the_detector_does(method, state):
+    rig = started(method=method)
+    for index in range(1, 12):
+        result = rig.send(picture())
+        rig.consider([], stamp(index))
+    assert result.state == state

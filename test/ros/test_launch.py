@@ -9,7 +9,7 @@ pytest.importorskip("launch_ros")
 from geometry_msgs.msg import PoseStamped, Twist
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
-from vision_msgs.msg import Detection2D
+from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros import Box
 from support.graph import TRACKER, Session
@@ -81,3 +81,10 @@ def test_the_simulated_loop_moves_and_keeps_off_cmd_vel(graph):
     assert not [
         name for name, _ in graph.node.get_topic_names_and_types() if name.endswith("/cmd_vel")
     ]
+
+
+def test_the_demo_tracks_several_targets_from_its_detector(graph):
+    launch(graph, "demo", "targets:=3")
+    found = graph.listen(Detection2DArray, f"{TRACKER}/detections")
+    graph.wait(lambda: found and len(found[-1].detections) == 3)
+    assert {each.results[0].hypothesis.class_id for each in found[-1].detections} == {"tile"}
