@@ -51,10 +51,16 @@ class DetectedObject:
         self.vouched_at = first.seconds  # by a tracker, though the detector missed it
         self.hits, self.misses = 1, 0  # the misses are those since the last hit
         self.missed_for = 0.0  # seconds
+        self.shared_misses = 0  # of them, on frames where a user's tracker had no box either
 
     @property
     def is_missed(self) -> bool:
         return self.misses >= _MISSES and self.missed_for >= _MISSED_SECONDS
+
+    @property
+    def speaks_against_tracker(self) -> bool:
+        """A miss that the tracker shared counts half: a brief cover hides it from both."""
+        return self.is_missed and self.misses - self.shared_misses / 2 >= _MISSES
 
     @property
     def is_confirmed(self) -> bool:
@@ -81,6 +87,7 @@ class DetectedObject:
             self.signature = np.sqrt((1 - rate) * self.signature**2 + rate * sample.signature**2)
             self.box, self.seconds = sample.found.box, sample.seconds
         self.hits, self.misses, self.missed_for = self.hits + 1, 0, 0.0
+        self.shared_misses = 0
 
     def miss(self, seconds: float) -> None:
         self.misses, self.missed_for = self.misses + 1, seconds - self.seconds

@@ -114,12 +114,13 @@ class Handoff:
         if track.is_chosen and is_sure:
             claim.detected.vouched_at = then.seconds
             return False
+        claim.detected.shared_misses += track.is_chosen and not claim.tracked
         is_on_another = any(
             claim.tracked and found.box.iou(claim.tracked) > _SAME_OBJECT_IOU
             for found, other in self.latest
             if other.is_other_than(claim.detected)
         )
-        return track.is_doubted or claim.detected.is_missed or is_on_another
+        return track.is_doubted or claim.detected.speaks_against_tracker or is_on_another
 
     def _prune(self, then: StampedFrame) -> None:
         for known in set(self._objects).difference(known for _, known in self.latest):

@@ -27,6 +27,7 @@ _START_STEPS = 4  # the cost of putting the tracker on a box, in frames that it 
 HOPS = 3  # in which a track gets from a detector's frame to the present
 _AGREEING_IOU = 0.55  # below it, the tracker is put on the detector's box
 _WANDER, _EXACT_SCORE = 0.8, 0.97  # sides in a second, for each unit of score below that
+_CHOSEN_WANDER = 0.7  # a robot may steer by such a target, so less jitter is let through
 _TAKE_IN = 0.2  # an offset from which the tracker itself is moved
 _RESTING_SECONDS = 0.3
 _LARGEST_HABIT = 0.4  # as a logarithm
@@ -162,7 +163,8 @@ class Track:
         offsets = self._correction.offset, self._correction.habit
         agrees = own and any(moved(own, offset).iou(found.box) >= least for offset in offsets)
         if own and agrees and (self.has_box or self.is_behind):
-            wander = (_WANDER * max(_EXACT_SCORE - score, 0)) ** 2 * elapsed
+            rate = _CHOSEN_WANDER if self.is_chosen else _WANDER
+            wander = (rate * max(_EXACT_SCORE - score, 0)) ** 2 * elapsed
             self._correction.observe(offset_between(own, found.box), wander)
             if self.has_box and np.abs(self._correction.taken_in).max() > _TAKE_IN:
                 self._take_in(self._correction.taken_in)
