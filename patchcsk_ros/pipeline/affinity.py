@@ -22,6 +22,7 @@ _UNSURE_SCORE, _SURE_SCORE = 0.6, 0.95
 _UNSURE_HANDICAP = 6.0
 # A sure tracker whose box looks like the target vetoes any box elsewhere that looks no better.
 _VETO, _VETO_LIKENESS, _VETO_IOU, _BETTER = 10.0, 0.85, 0.3, 0.02
+_EXACT_LIKENESS, _EXACT_VETO_IOU = 0.98, 0.55  # such a box has not drifted even a little
 
 
 class Claim(NamedTuple):
@@ -47,7 +48,8 @@ def odds(claims: Sequence[Claim], samples: Sequence[Sample]) -> Floats:
         own, scores = np.array([claims[row][2:] for row in rows]).T[..., None]
         trust = np.interp(scores, (_UNSURE_SCORE, _SURE_SCORE), (0, 1))
         near = _nearness(places, boxes, _SPREAD) - _UNSURE_HANDICAP * (1 - trust)
-        is_rival = (overlaps(places, boxes) < _VETO_IOU) & (likeness[rows] <= own + _BETTER)
+        least = np.where(own > _EXACT_LIKENESS, _EXACT_VETO_IOU, _VETO_IOU)
+        is_rival = (overlaps(places, boxes) < least) & (likeness[rows] <= own + _BETTER)
         veto = _VETO * trust * (own > _VETO_LIKENESS) * is_rival
         motion[rows] = np.logaddexp(motion[rows], near) - veto
 

@@ -42,8 +42,9 @@ class Crossings:
             # Where one turns up right on the other, the one that was there has the better claim.
             claim = np.sign(seen[a].seen_at - seen[b].seen_at) or float(ious[a, b] > SAME_IOU)
             crossing = self._known[pair] = earlier.get(pair) or _Crossing(claim, seconds)
-            lead = _fit(results[a], results[b].box) - _fit(results[b], results[a].box)
-            crossing.lead = _LEAD_MEMORY * crossing.lead + lead
+            if seconds - crossing.apart_at <= _DISOWN_SECONDS:  # after that, the verdict stands
+                lead = _fit(results[a], results[b].box) - _fit(results[b], results[a].box)
+                crossing.lead = _LEAD_MEMORY * crossing.lead + lead
             behind = pair[int(crossing.lead >= 0)]
             behind.tracker.forget()
             if ious[a, b] < SAME_IOU:
