@@ -13,7 +13,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.sources": ["interfaces/*/*.msg"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.io": ["interfaces/*/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -33,9 +33,9 @@ setup(
     entry_points={
         "console_scripts": [
             f"patchcsk = {NAME}.cli.main:main",
-            f"camera_node = {NAME}.ros.camera_node:main",
-            f"follower_node = {NAME}.ros.follower_node:main",
-            f"simulator_node = {NAME}.ros.simulator_node:main",
+            f"camera_node = {NAME}.ros.examples.camera_node:main",
+            f"follower_node = {NAME}.ros.examples.follower_node:main",
+            f"simulator_node = {NAME}.ros.examples.simulator_node:main",
             f"tracker_node = {NAME}.ros.tracker_node:main",
         ]
     },

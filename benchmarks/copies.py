@@ -11,7 +11,7 @@ import numpy as np
 from patchcsk_ros import Box
 from patchcsk_ros.evaluation import cover
 from patchcsk_ros.evaluation.datasets import Still, find_targets, named_in
-from patchcsk_ros.sources.painting import paste
+from patchcsk_ros.sim.painting import paste
 from patchcsk_ros.tracking.dcf.sampling import to_grey
 
 HELD_OUT = Path(__file__).with_name("held_out.txt")

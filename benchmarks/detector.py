@@ -15,8 +15,8 @@ from patchcsk_ros.evaluation import mot_bench, tables
 from patchcsk_ros.evaluation.bench import in_parallel
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import Measures, Scores
-from patchcsk_ros.sources.late_detector import LateDetector, jittered
-from patchcsk_ros.sources.mot import read_rows
+from patchcsk_ros.io.late_detector import LateDetector, jittered
+from patchcsk_ros.io.mot import read_rows
 
 PERIOD, COVERED_SHARE = 0.2, 0.7
 

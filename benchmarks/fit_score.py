@@ -17,7 +17,7 @@ from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.evaluation import cover
 from patchcsk_ros.evaluation.bench import in_parallel
 from patchcsk_ros.evaluation.datasets import Still
-from patchcsk_ros.sources.footage import open_footage
+from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.tracking.robust import coefficients
 from patchcsk_ros.tracking.robust.confidence import Logistic
 from patchcsk_ros.tracking.robust.cues import Cues

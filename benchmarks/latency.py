@@ -26,7 +26,7 @@ from wire import (
 
 from patchcsk_ros import Tracker
 from patchcsk_ros.evaluation.tables import table
-from patchcsk_ros.ros.demo import node_command, running
+from patchcsk_ros.ros.examples.demo import node_command, running
 from patchcsk_ros.ros.running import ProcessNode, run_node
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from patchcsk_ros import Tracker
-from patchcsk_ros.sources import scene
+from patchcsk_ros.sim import scene
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from support import bags

@@ -27,8 +27,8 @@ from wire import (
 )
 
 from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.demo import node_command, running
-from patchcsk_ros.sources.painting import clutter
+from patchcsk_ros.ros.examples.demo import node_command, running
+from patchcsk_ros.sim.painting import clutter
 
 SIZE = (320, 240)
 IDLE_SECONDS = 30

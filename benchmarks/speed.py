@@ -10,7 +10,7 @@ import numpy as np
 
 from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation.tables import table
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 
 VGA, HD, FULL_HD, UHD = (640, 480), (1280, 720), (1920, 1080), (3840, 2160)
 USUAL = Box(280, 200, 80, 60)

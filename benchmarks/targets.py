@@ -15,9 +15,9 @@ import numpy as np
 from patchcsk_ros import Box, Detection, MultiTracker
 from patchcsk_ros.evaluation import mot_bench, peers
 from patchcsk_ros.evaluation.tables import table
-from patchcsk_ros.sources.late_detector import LateDetector
-from patchcsk_ros.sources.mot import detections_by_frame, read_rows
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.io.late_detector import LateDetector
+from patchcsk_ros.io.mot import detections_by_frame, read_rows
+from patchcsk_ros.sim.painting import clutter, paste, texture
 
 CSRT_FRAMES, FRAMES = 20, 120
 

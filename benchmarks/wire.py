@@ -17,7 +17,7 @@ from patchcsk_ros import Box
 from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.ros.environment import private_network
 from patchcsk_ros.ros.running import keep_freed_memory
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 
 TARGET = Box(120, 90, 80, 60)
 PREFIX = "/patchcsk_tracker"

@@ -8,7 +8,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from patchcsk_ros.ros import launching
-from patchcsk_ros.ros.camera_node import CameraSettings, tracker_presets
+from patchcsk_ros.ros.examples.camera_node import CameraSettings, tracker_presets
 
 
 def nodes(context: LaunchContext) -> list[Node]:

@@ -7,8 +7,8 @@ from launch import LaunchContext, LaunchDescription
 from patchcsk_ros.following import FollowerSettings
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.ros import launching
-from patchcsk_ros.ros.simulator_node import COMMAND_TOPIC
-from patchcsk_ros.sources.simulation import TARGET_WIDTH, Simulation
+from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC
+from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
 
 NAMESPACE = "patchcsk_sim"
 

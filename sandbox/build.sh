@@ -57,7 +57,8 @@ PYTHON
 
 install_ros_wheels() {
   "$python" -m venv --clear "$home/venv"
-  "$home/venv/bin/pip" install --no-deps -r "$root/sandbox/requirements.lock"
+  "$home/venv/bin/pip" install --no-deps -r "$root/sandbox/requirements.lock" \
+    -r "$root/sandbox/$distro.lock"
   # The wheels' CMake files name the include folders of the machine that built them.
   local includes
   includes=$("$home/venv/bin/python" -c \
@@ -70,7 +71,7 @@ generate_messages() {
   mkdir -p "$home/messages"
   cd "$home/messages"
   local folder name needs
-  for folder in "$root"/patchcsk_ros/sources/interfaces/*; do
+  for folder in "$root"/patchcsk_ros/io/interfaces/*; do
     name=${folder##*/} needs=sensor_msgs
     [[ $name != ultralytics_ros ]] || needs+=" vision_msgs"
     mkdir -p "src/$name/msg"
@@ -98,14 +99,14 @@ enter_sandbox() {
   check_platform
   python=$(find_python)
   local inputs
-  inputs=$python$(cat "$root/sandbox/requirements.lock")
+  inputs=$python$(cat "$root/sandbox/requirements.lock" "$root/sandbox/$distro.lock")
   once install_ros_wheels "$inputs"
   export PATH=$home/venv/bin:$PATH
   export AMENT_PREFIX_PATH=$home/venv CMAKE_PREFIX_PATH=$home/venv
   export RMW_IMPLEMENTATION=rmw_fastrtps_cpp
   unset _ROS_WHEELS_BOOTSTRAP_COMPLETE # the wheels set their library path only while it is unset
   once generate_messages \
-    "$inputs$(cat "$root"/sandbox/interface_package/* "$root"/patchcsk_ros/sources/interfaces/*/*)"
+    "$inputs$(cat "$root"/sandbox/interface_package/* "$root"/patchcsk_ros/io/interfaces/*/*)"
   source_setup "$home/messages/install/local_setup.bash"
 }
 
@@ -118,7 +119,9 @@ enter_sourced_ros() {
 }
 
 enter_environment() {
-  home=$root/.sandbox/${ROS_DISTRO:-wheels}
+  distro=${PATCHCSK_WHEELS:-jazzy}
+  [[ $distro == jazzy || $distro == kilted ]] || fail "PATCHCSK_WHEELS must be jazzy or kilted"
+  home=$root/.sandbox/${ROS_DISTRO:-wheels${PATCHCSK_WHEELS:+-$distro}}
   mkdir -p "$home"
   exec 9>"$home/lock"
   flock 9 # two terminals may start at once

@@ -5,8 +5,8 @@ import pytest
 from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.following import Command, Follower, FollowerSettings, Sighting
 from patchcsk_ros.pipeline.geometry.lens import Vector
-from patchcsk_ros.sources.scene import FOCAL_LENGTH, WIDTH
-from patchcsk_ros.sources.simulation import TARGET_WIDTH, Simulation
+from patchcsk_ros.sim.scene import FOCAL_LENGTH, WIDTH
+from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
 
 AHEAD = Vector(0, 0, 1)
 DEFAULTS = FollowerSettings()

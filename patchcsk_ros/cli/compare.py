@@ -13,7 +13,7 @@ from patchcsk_ros.evaluation.datasets import scored_part
 from patchcsk_ros.evaluation.ground_truth import read_ground_truth
 from patchcsk_ros.evaluation.metrics import NEAR_PIXELS, Boxes, Scores
 from patchcsk_ros.evaluation.pairing import Pair, has_several, only_target, paired
-from patchcsk_ros.evaluation.run_csv import Run, is_run, read_run
+from patchcsk_ros.io.run_csv import Run, is_run, read_run
 from patchcsk_ros.tracking.box import Box
 
 DEFAULT_MIN_AUC = 0.5

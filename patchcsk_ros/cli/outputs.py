@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from patchcsk_ros.evaluation.run_csv import holds_a_run
-from patchcsk_ros.evaluation.run_mot import holds_our_rows
+from patchcsk_ros.io.run_csv import holds_a_run
+from patchcsk_ros.io.run_mot import holds_our_rows
 
 
 def check_outputs(

@@ -6,8 +6,8 @@ import math
 from argparse import Namespace
 from collections.abc import Callable
 
-from patchcsk_ros.sources.late_detector import LateDetector
-from patchcsk_ros.sources.mot import detections_by_frame, read_rows
+from patchcsk_ros.io.late_detector import LateDetector
+from patchcsk_ros.io.mot import detections_by_frame, read_rows
 
 
 def recorded_detector(options: Namespace, warn: Callable[[str], None]) -> LateDetector | None:

@@ -15,16 +15,16 @@ from tqdm import tqdm
 from patchcsk_ros.cli.outputs import check_outputs
 from patchcsk_ros.cli.recorded_detector import recorded_detector
 from patchcsk_ros.drawing import Painter
-from patchcsk_ros.evaluation.run_csv import SKIPPED, RunWriter, failure_mark, holds_a_run
-from patchcsk_ros.evaluation.run_mot import MotWriter
-from patchcsk_ros.evaluation.run_video import VideoFile
+from patchcsk_ros.io.footage import open_footage
+from patchcsk_ros.io.late_detector import LateDetector
+from patchcsk_ros.io.parameter_file import read_parameters
+from patchcsk_ros.io.replay import Step, is_bag, replay_footage
+from patchcsk_ros.io.run_csv import SKIPPED, RunWriter, failure_mark, holds_a_run
+from patchcsk_ros.io.run_mot import MotWriter
+from patchcsk_ros.io.run_video import VideoFile
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import ANY_CLASS, Settings
-from patchcsk_ros.sources.footage import open_footage
-from patchcsk_ros.sources.late_detector import LateDetector
-from patchcsk_ros.sources.parameter_file import read_parameters
-from patchcsk_ros.sources.replay import Step, is_bag, replay_footage
 from patchcsk_ros.tracking.box import Box
 
 Sink = Callable[[int, Step], None]
@@ -133,8 +133,8 @@ def _open_bag(
     options: Namespace, pipeline: Pipeline, detector: LateDetector | None, stack: ExitStack
 ) -> _Replay:
     # rosbags is not on apt, and videos should work without it.
-    from patchcsk_ros.sources import bag_replay
-    from patchcsk_ros.sources.bag import Bag
+    from patchcsk_ros.io import bag_replay
+    from patchcsk_ros.io.bag import Bag
 
     bag = stack.enter_context(closing(Bag(options.source)))
     wants_detector = bool(pipeline.settings.classes) and not detector
@@ -173,7 +173,7 @@ def _open_sinks(options: Namespace, rate: float, stack: ExitStack) -> list[Sink]
             lambda _, step: video.write(painter.draw(step.result)) if step.result else None
         )
     if options.out_bag:
-        from patchcsk_ros.evaluation.run_bag import DetectionBag
+        from patchcsk_ros.io.run_bag import DetectionBag
 
         if options.out_bag.exists():
             raise ValueError(f"{options.out_bag} exists already; a bag needs a new folder")

@@ -13,7 +13,7 @@ import numpy as np
 from patchcsk_ros.evaluation.datasets import Still, Target
 from patchcsk_ros.evaluation.metrics import Boxes
 from patchcsk_ros.evaluation.peers import Start
-from patchcsk_ros.sources.painting import clutter
+from patchcsk_ros.sim.painting import clutter
 from patchcsk_ros.tracking.arrays import Pixels
 
 FRAMES = 70

@@ -13,10 +13,10 @@ import cv2
 
 from patchcsk_ros.evaluation.ground_truth import read_ground_truth
 from patchcsk_ros.evaluation.metrics import Boxes
+from patchcsk_ros.io.footage import image_files, open_footage
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sources.footage import image_files, open_footage
-from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 

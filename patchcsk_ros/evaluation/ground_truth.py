@@ -6,7 +6,7 @@ import math
 import re
 from pathlib import Path
 
-from patchcsk_ros.sources.text import read_text
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.tracking.box import Box
 
 _PADDING = " \t,;\"'"

@@ -15,11 +15,11 @@ import numpy as np
 
 from patchcsk_ros.evaluation import mot_peers, tables
 from patchcsk_ros.evaluation.datasets import Still, Target, source_in
+from patchcsk_ros.io.footage import open_footage
+from patchcsk_ros.io.late_detector import LateDetector
+from patchcsk_ros.io.mot import detections_by_frame, format_row, read_rows
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sources.footage import open_footage
-from patchcsk_ros.sources.late_detector import LateDetector
-from patchcsk_ros.sources.mot import detections_by_frame, format_row, read_rows
-from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 SLOW = 6  # one frame in so many, so many frames late

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patchcsk_ros.evaluation.metrics import Boxes
-from patchcsk_ros.evaluation.run_csv import Run
+from patchcsk_ros.io.run_csv import Run
 from patchcsk_ros.pipeline.affinity import best_pairs
 
 

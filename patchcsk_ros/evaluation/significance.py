@@ -11,7 +11,7 @@ import numpy as np
 
 from patchcsk_ros.evaluation.bench import Results
 from patchcsk_ros.evaluation.metrics import Measures
-from patchcsk_ros.sources.text import read_text
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.tracking.arrays import Floats
 
 FILE_NAME = "measures.json"

@@ -14,7 +14,7 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from patchcsk_ros.sources.parameter_file import is_ros_own
+from patchcsk_ros.io.parameter_file import is_ros_own
 from patchcsk_ros.tracking.options import OptionsT, Rule
 
 

@@ -13,6 +13,7 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D
 
 from patchcsk_ros.following import FollowerSettings
+from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.clicks import Clicks, is_double_click
 from patchcsk_ros.pipeline.log import Log
@@ -25,7 +26,6 @@ from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
-from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 
 _REFRESH_SECONDS = 0.25
 _BOX_QUEUE = 10

@@ -4,13 +4,13 @@ import shutil
 import pytest
 
 from patchcsk_ros import Box
-from patchcsk_ros.evaluation.run_csv import read_run
+from patchcsk_ros.io.bag import Bag
+from patchcsk_ros.io.mot import read_rows
+from patchcsk_ros.io.parameter_file import read_parameters
+from patchcsk_ros.io.run_csv import read_run
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.sources.bag import Bag
-from patchcsk_ros.sources.crowd import Crowd
-from patchcsk_ros.sources.mot import read_rows
-from patchcsk_ros.sources.parameter_file import read_parameters
+from patchcsk_ros.sim.crowd import Crowd
 from support import bags
 from support.command import patchcsk, write_folder
 from support.rig import stamp

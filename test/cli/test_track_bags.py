@@ -9,9 +9,9 @@ import yaml
 
 pytest.importorskip("rosbags")
 
+from patchcsk_ros.io.bag import Bag
+from patchcsk_ros.io.message_types import DETECTION, DETECTION_ARRAY, typestore
 from patchcsk_ros.pipeline.timeline import stamp_of
-from patchcsk_ros.sources.bag import Bag
-from patchcsk_ros.sources.message_types import DETECTION, DETECTION_ARRAY, typestore
 from support import bags
 from support.command import boxes_of, patchcsk
 from support.encodings import compressed, encode, fields

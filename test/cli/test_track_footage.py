@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from patchcsk_ros.evaluation.run_video import VideoFile
+from patchcsk_ros.io.run_video import VideoFile
 from support.command import boxes_of, patchcsk, write_folder
 from support.scenes import START, drift, picture
 

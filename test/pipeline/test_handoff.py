@@ -7,10 +7,10 @@ import pytest
 from patchcsk_ros import Box
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import Scores
+from patchcsk_ros.io.late_detector import LateDetector, jittered
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.detections import MAX_BOXES, Detection
-from patchcsk_ros.sources.late_detector import LateDetector, jittered
-from patchcsk_ros.sources.painting import paste
+from patchcsk_ros.sim.painting import paste
 from support import bags
 from support.encodings import header
 from support.rig import Rig, stamp

@@ -5,9 +5,9 @@ import pytest
 
 from patchcsk_ros import Box, Detection, MultiTracker
 from patchcsk_ros.drawing import Painter
+from patchcsk_ros.io.late_detector import LateDetector
 from patchcsk_ros.pipeline.targets import CATCH_UP_STEPS
-from patchcsk_ros.sources.crowd import CLASS, Crowd
-from patchcsk_ros.sources.late_detector import LateDetector
+from patchcsk_ros.sim.crowd import CLASS, Crowd
 from support.rig import Rig, stamp
 from support.scenes import drift, picture
 

@@ -12,9 +12,9 @@ from std_msgs.msg import String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.simulator_node import COMMAND_TOPIC
-from patchcsk_ros.sources.scene import WIDTH
-from patchcsk_ros.sources.simulation import TARGET_WIDTH, Simulation
+from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC
+from patchcsk_ros.sim.scene import WIDTH
+from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
 from support.graph import LATCHED, TRACKER, box_in, header
 from support.scenes import START
 

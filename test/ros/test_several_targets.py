@@ -13,11 +13,11 @@ from std_msgs.msg import String
 from vision_msgs.msg import Detection2D
 
 from patchcsk_ros import Box
-from patchcsk_ros.evaluation.run_csv import read_run
+from patchcsk_ros.io.message_types import typestore
+from patchcsk_ros.io.run_csv import read_run
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.ros import messages
-from patchcsk_ros.sources.crowd import Crowd
-from patchcsk_ros.sources.message_types import typestore
+from patchcsk_ros.sim.crowd import Crowd
 from support import bags
 from support.command import patchcsk
 from support.graph import LATCHED, TRACKER, header

@@ -4,7 +4,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from patchcsk_ros.sources.message_types import typestore
+from patchcsk_ros.io.message_types import typestore
 from support.encodings import encode
 from support.rig import stamp
 

@@ -21,7 +21,7 @@ from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2DArray
 
 from patchcsk_ros.pipeline.feed import read_detection
-from patchcsk_ros.ros.demo import node_command
+from patchcsk_ros.ros.examples.demo import node_command
 from support.encodings import encode
 from support.rig import stamp
 

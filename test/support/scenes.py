@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from patchcsk_ros import Box, Tracker
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 
 START = Box(100, 80, 64, 48)
 background = cache(clutter)

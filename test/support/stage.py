@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from patchcsk_ros import Box
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 
 SIZE = (640, 360)
 # A video whose first frame is the background, then crops (video, x, y, width, height) of the

@@ -8,7 +8,7 @@ import pytest
 
 from patchcsk_ros import Box, Tracker, TrackState
 from patchcsk_ros.evaluation.datasets import find_targets
-from patchcsk_ros.sources.painting import paste
+from patchcsk_ros.sim.painting import paste
 from support.scenes import drift, follow, moved, opening, states
 from support.stage import REAL, SIZE, Stage, rolled
 

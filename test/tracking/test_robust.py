@@ -11,7 +11,7 @@ import pytest
 
 from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
-from patchcsk_ros.sources import scene
+from patchcsk_ros.sim import scene
 from patchcsk_ros.tracking.robust.confidence import Belief, ConfidenceParameters, Custody
 from patchcsk_ros.tracking.robust.proposals import sweep
 from support.scenes import START, drift, follow, moved, noisy, picture, states

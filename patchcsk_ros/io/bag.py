@@ -11,8 +11,8 @@ from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import Connection, MessageDefinitionFormat
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from patchcsk_ros.io.message_types import typestore
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sources.message_types import typestore
 
 
 class Record(NamedTuple):

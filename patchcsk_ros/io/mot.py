@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.detections import Detection
-from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.box import Box
 
 _FIELDS = 6  # at least

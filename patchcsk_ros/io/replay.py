@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from patchcsk_ros.io.footage import Footage
+from patchcsk_ros.io.late_detector import LateDetector
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.sources.footage import Footage
-from patchcsk_ros.sources.late_detector import LateDetector
 
 _ROS2_STORAGE = (".mcap", ".db3")
 

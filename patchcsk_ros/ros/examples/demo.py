@@ -22,17 +22,17 @@ from vision_msgs.msg import Detection2DArray
 from patchcsk_ros.cli.main import Parser, run_command
 from patchcsk_ros.cli.outputs import check_outputs
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
-from patchcsk_ros.evaluation.run_video import VideoFile
+from patchcsk_ros.io.footage import open_footage
+from patchcsk_ros.io.parameter_file import TRACKER_NAME
+from patchcsk_ros.io.run_video import VideoFile
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.ros.camera_node import CameraSettings, tracker_presets
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, private_network
+from patchcsk_ros.ros.examples.camera_node import CameraSettings, tracker_presets
 from patchcsk_ros.ros.parameters import ros_value
-from patchcsk_ros.sources import crowd, scene
-from patchcsk_ros.sources.footage import open_footage
-from patchcsk_ros.sources.parameter_file import TRACKER_NAME
+from patchcsk_ros.sim import crowd, scene
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
 
 _QUEUE = 100

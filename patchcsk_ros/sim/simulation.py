@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from patchcsk_ros.sources.painting import clutter, paste, texture
-from patchcsk_ros.sources.scene import FOCAL_LENGTH, HEIGHT, WIDTH
+from patchcsk_ros.sim.painting import clutter, paste, texture
+from patchcsk_ros.sim.scene import FOCAL_LENGTH, HEIGHT, WIDTH
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from patchcsk_ros.sources.footage import image_files
-from patchcsk_ros.sources.scene import LAP_FRAMES, PILLAR, Scene, true_box
+from patchcsk_ros.io.footage import image_files
+from patchcsk_ros.sim.scene import LAP_FRAMES, PILLAR, Scene, true_box
 
 
 @pytest.mark.parametrize(

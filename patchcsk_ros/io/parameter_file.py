@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from patchcsk_ros.sources.text import read_text
+from patchcsk_ros.io.text import read_text
 
 TRACKER_NAME = "patchcsk_tracker"
 _KEY = "ros__parameters"

@@ -8,9 +8,9 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
+from patchcsk_ros.io.late_detector import LateDetector
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.ros import messages
-from patchcsk_ros.sources.late_detector import LateDetector
 
 _EVERY, _DELAY = 6, 0.2
 

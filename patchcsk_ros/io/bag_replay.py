@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from patchcsk_ros.io import message_types as types
+from patchcsk_ros.io.bag import Bag
+from patchcsk_ros.io.late_detector import LateDetector
+from patchcsk_ros.io.parameter_file import TRACKER_NAME
+from patchcsk_ros.io.replay import Step
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
-from patchcsk_ros.sources import message_types as types
-from patchcsk_ros.sources.bag import Bag
-from patchcsk_ros.sources.late_detector import LateDetector
-from patchcsk_ros.sources.parameter_file import TRACKER_NAME
-from patchcsk_ros.sources.replay import Step
 
 _COMMANDS = {
     "add": (types.DETECTION, feed.feed_add),

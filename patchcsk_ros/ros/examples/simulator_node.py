@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from geometry_msgs.msg import Twist
 
-from patchcsk_ros.ros.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
-from patchcsk_ros.sources.scene import FOCAL_LENGTH
-from patchcsk_ros.sources.simulation import Simulation
+from patchcsk_ros.sim.scene import FOCAL_LENGTH
+from patchcsk_ros.sim.simulation import Simulation
 from patchcsk_ros.tracking.options import Options, flag
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 from typing import TextIO
 
+from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.frame_result import IDLE, FrameResult
-from patchcsk_ros.sources.text import read_text
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.result import TrackState
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from patchcsk_ros.drawing import Painter
+from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.pipeline.images.limits import FrameError
-from patchcsk_ros.ros.camera_publisher import CameraPublisher
-from patchcsk_ros.ros.detector_publisher import DetectorPublisher
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.examples.detector_publisher import DetectorPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
-from patchcsk_ros.sources import crowd
-from patchcsk_ros.sources.footage import open_footage
-from patchcsk_ros.sources.scene import FOCAL_LENGTH, Scene, endless, true_box
+from patchcsk_ros.sim import crowd
+from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, endless, true_box
 from patchcsk_ros.tracking.options import Options, number, text
 
 _LINGER_SECONDS = 1.0

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from patchcsk_ros.io.message_types import DETECTION, DETECTION_ARRAY, typestore
+from patchcsk_ros.io.parameter_file import TRACKER_NAME
+from patchcsk_ros.io.replay import Step
 from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sources.message_types import DETECTION, DETECTION_ARRAY, typestore
-from patchcsk_ros.sources.parameter_file import TRACKER_NAME
-from patchcsk_ros.sources.replay import Step
 
 _SCALE = "geometry_msgs/msg/Vector3Stamped"
 _TOPICS = {DETECTION: "detection", DETECTION_ARRAY: "detections", _SCALE: "scale"}

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
+from patchcsk_ros.io.mot import format_row
 from patchcsk_ros.pipeline.frame_result import Target
-from patchcsk_ros.sources.mot import format_row
 
 _NAMED_FROM = 100_000
 

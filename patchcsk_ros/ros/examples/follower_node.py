@@ -13,6 +13,7 @@ from std_msgs.msg import String
 from vision_msgs.msg import Detection2D
 
 from patchcsk_ros.following import Command, Follower, FollowerSettings, Sighting
+from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline.frame_result import IDLE
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.pipeline.settings import Settings
@@ -21,7 +22,6 @@ from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.roster import selection_in
 from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.subscriptions import LATCHED
-from patchcsk_ros.sources.parameter_file import TRACKER_NAME
 
 _PERIOD = 0.02
 _LAST_STOPS = 5

@@ -7,10 +7,10 @@ import math
 import cv2
 import numpy as np
 
+from patchcsk_ros.io.late_detector import jittered
 from patchcsk_ros.pipeline.detections import Detection
-from patchcsk_ros.sources.late_detector import jittered
-from patchcsk_ros.sources.painting import clutter, paste, texture
-from patchcsk_ros.sources.scene import HEIGHT, LAP_FRAMES, WIDTH
+from patchcsk_ros.sim.painting import clutter, paste, texture
+from patchcsk_ros.sim.scene import HEIGHT, LAP_FRAMES, WIDTH
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 

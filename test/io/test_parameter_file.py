@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from patchcsk_ros import Box, TrackerConfig
+from patchcsk_ros.io.parameter_file import read_parameters
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.sources.parameter_file import read_parameters
 
 ROOT = Path(__file__).parents[2]
 WILDCARD = "/**:\n  ros__parameters:\n    "

@@ -9,10 +9,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from patchcsk_ros.io.footage import Footage, Shot
 from patchcsk_ros.pipeline.images.layouts import PackedImage
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sources.footage import Footage, Shot
-from patchcsk_ros.sources.painting import clutter, paste, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE

@@ -1,0 +1,1 @@
+"""Readers and writers: bags, videos, folders, parameter files and runs."""

@@ -1,0 +1,1 @@
+"""The nodes around the tracker: a camera, a simulator, a follower, and the demo."""

@@ -1,0 +1,1 @@
+"""Generated scenes and a simulated robot, whose truth is known."""
