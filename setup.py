@@ -35,6 +35,7 @@ setup(
             f"patchcsk = {NAME}.cli.main:main",
             f"camera_node = {NAME}.ros.examples.camera_node:main",
             f"follower_node = {NAME}.ros.examples.follower_node:main",
+            f"joint_watchdog_node = {NAME}.ros.examples.joint_watchdog_node:main",
             f"simulator_node = {NAME}.ros.examples.simulator_node:main",
             f"tracker_node = {NAME}.ros.tracker_node:main",
         ]

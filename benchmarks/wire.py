@@ -1,6 +1,5 @@
 """What the benchmarks over DDS share: a camera that notes when each frame is answered."""
 
-import array
 import os
 import time
 from contextlib import contextmanager
@@ -11,10 +10,12 @@ from builtin_interfaces.msg import Time
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D
 
 from patchcsk_ros import Box
 from patchcsk_ros.pipeline.timeline import stamp_of
+from patchcsk_ros.ros import messages
 from patchcsk_ros.ros.environment import private_network
 from patchcsk_ros.ros.running import keep_freed_memory
 from patchcsk_ros.sim.painting import clutter, paste, texture
@@ -38,9 +39,7 @@ def swaying_frames(width, height, count=12):
 
 
 def image_message(frame):
-    height, width = frame.shape[:2]
-    data = array.array("B", frame.tobytes())
-    return Image(height=height, width=width, encoding="bgr8", step=3 * width, data=data)
+    return messages.image(Header(), frame)
 
 
 def cpu_seconds(process):

@@ -12,6 +12,7 @@
     lost_timeout: 5.0
     stale_timeout: 1.0
     require_loss_detection: false
+    autostart: true
 
     reliability: auto
     queue_depth: 1
@@ -31,3 +32,4 @@
     rectified: ""  # true or false
     depth_tolerance: 0.05
     target_width: 0.0
+    target_tf_name: ""  # empty publishes no TF

@@ -4,21 +4,23 @@ from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from patchcsk_ros.following import FollowerSettings
+from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.ros import launching
-from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC
-from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
+from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC, JOINT_TOPIC
+from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation, SimulatorSettings
 
 NAMESPACE = "patchcsk_sim"
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     tracker = {"initial_roi": Simulation().true_box(), "target_width": TARGET_WIDTH}
+    simulator = launching.given_values(context, SimulatorSettings)
+    topics = {"cmd_vel": COMMAND_TOPIC, "joint_velocities": JOINT_TOPIC}
     return [
-        launching.node("simulator_node", "patchcsk_simulator", NAMESPACE, {}),
+        launching.node("simulator_node", "patchcsk_simulator", NAMESPACE, simulator),
         launching.tracker_node(context, NAMESPACE, tracker),
-        launching.follower_node(context, NAMESPACE, COMMAND_TOPIC, {"enabled": True}),
+        launching.follower_node(context, NAMESPACE, topics, {"enabled": True}),
     ]
 
 
@@ -27,6 +29,7 @@ def generate_launch_description() -> LaunchDescription:
         [
             *launching.option_arguments(Settings),
             *launching.option_arguments(FollowerSettings, left_out=["stamped"]),
+            *launching.option_arguments(SimulatorSettings),
             OpaqueFunction(function=nodes),
         ]
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from patchcsk_ros.pipeline.detections import Detection
+from patchcsk_ros.pipeline.geometry.kinematics import Fix
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.tracking.result import TrackResult, TrackState
@@ -44,6 +45,7 @@ class Position(NamedTuple):
     id: str
     is_selected: bool
     point: Vector
+    fixes: tuple[Fix, ...]  # the latest, up to this one, for `kinematics_of`
 
 
 @dataclass(frozen=True)

@@ -147,4 +147,4 @@ class Handoff:
                 table.add(track, settings.max_targets)
                 taken.append(found.box)
                 if settings.max_targets == 1:
-                    table.select(track)
+                    table.select(track, by_detector=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from patchcsk_ros.pipeline.detections import Detection
@@ -18,6 +19,7 @@ from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.targets import Targets
 from patchcsk_ros.pipeline.timeline import SECOND, Order, Timeline
 from patchcsk_ros.tracking.box import Box, check_box
+from patchcsk_ros.tracking.result import TrackState
 
 _MAX_WAITING_MESSAGES = 16
 
@@ -37,10 +39,12 @@ class Pipeline:
         self.refusals: deque[Refusal] = deque(maxlen=MAX_TARGETS)  # for the caller to take
         self.refused_frames = self._admitted_frames = 0
         self._timeline, self._history = Timeline(), History()
+        self._doubted: tuple[Image, int] | None = None  # a frame whose stamp breaks with the rest
+        self._earlier_image: Image | None = None
         self._boxes, self._messages = Requests(2 * MAX_TARGETS), Requests(_MAX_WAITING_MESSAGES)
         self._awaited: str | None = None  # selected while it still waits for its frame
         self._choices = 0  # so that an ROI which has waited cannot undo a later one
-        self._is_stale = False
+        self._is_stale, self._may_repeat_initial_roi = False, True
         self._request_initial_roi()
 
     @property
@@ -57,15 +61,25 @@ class Pipeline:
             return STALE
         return self.table.selected.state.value if self.table.selected else IDLE
 
+    def is_frozen(self) -> bool:
+        """Whether the newest two frames have the very same pixels."""
+        newest, earlier = self._history.newest, self._earlier_image
+        return bool(newest and earlier and newest.image.repeats(earlier))
+
     def process(self, image: Image, stamp_ns: int, header: Any = None) -> FrameResult | None:
         """None if the frame is skipped. Its `header` comes back with its positions."""
-        if not (frame := self._admit(image, stamp_ns)):
+        doubted, self._doubted = self._doubted, None
+        order = self._timeline.order_of(stamp_ns, self.settings.lost_timeout)
+        if self._timeline.may_be_a_bad_stamp(stamp_ns, order) and not self._is_stale:
+            if not doubted:
+                return self._doubt(image, stamp_ns)
+            self._track(*doubted)
+        elif doubted and not self._is_stale:
+            self.refuse_frame("stamp", "its stamp was far from those before and after it")
+        if not (result := self._track(image, stamp_ns)):
             return None
-        self.targets.measure(frame, self._history)
-        self._serve_waiting()
-        targets, shown = self.targets.conclude(frame), self.targets.detections_shown(frame)
-        result = FrameResult(image, stamp_ns, targets, tuple(shown))
-        return self.locator.locate(result, header, self.table, self.settings)
+        seconds = self._timeline.elapsed_ns / SECOND
+        return self.locator.locate(result, header, seconds, self.table, self.settings)
 
     def add_depth(self, message: Any) -> list[Position]:
         """The positions that had been waiting for it."""
@@ -126,7 +140,7 @@ class Pipeline:
 
     def consider(self, detections: Sequence[Detection], stamp_ns: int | None) -> None:
         """Starts, corrects or recovers targets from a detector's boxes on one frame."""
-        if stamp_ns is None and (self._is_stale or not self._history.newest):
+        if stamp_ns is None and (self._awaits_a_frame or not self._history.newest):
             return  # the next frame may be long after the one that these boxes were found in
         self._messages.add(
             Request(
@@ -140,9 +154,16 @@ class Pipeline:
     def configure(self, settings: Settings) -> None:
         previous = self.settings
         self.targets.configure(settings)
-        if settings.initial_roi != previous.initial_roi and self._timeline.newest_ns is None:
+        if settings.initial_roi == previous.initial_roi:
+            return
+        if self._timeline.newest_ns is None:
             self._boxes.waiting.clear()
             self._request_initial_roi()
+        elif settings.initial_roi:
+            self.log.warning(
+                "initial_roi is for the first frame, which has passed; "
+                "to start a target now, publish the box on ~/roi"
+            )
 
     def reset(self) -> None:
         self.targets.forget()
@@ -150,13 +171,29 @@ class Pipeline:
         self._messages.waiting.clear()
         self._awaited = None
 
+    def suspend(self) -> None:
+        """Lets go of every target and frame. `initial_roi` stays only if it has had no frame."""
+        self.reset()
+        self._history, self._doubted, self._earlier_image = History(), None, None
+        self._is_stale, self.locator = False, Locator(self.log)
+        if self._timeline.newest_ns is None:
+            self._request_initial_roi()
+        else:
+            self._timeline.resume()
+            self._may_repeat_initial_roi = False
+
     def mark_stale(self) -> None:
         """No frame has come for a while, so the newest no longer shows the present."""
         self._is_stale = True
         self.locator.forget()
 
+    @property
+    def _awaits_a_frame(self) -> bool:
+        """Whether the newest frame that is kept may be far from the present."""
+        return self._is_stale or self._doubted is not None
+
     def _request_initial_roi(self) -> None:
-        if self.settings.initial_roi:
+        if self.settings.initial_roi and self._may_repeat_initial_roi:
             self.start(self.settings.initial_roi)
 
     def _request_track(self, found: Detection, stamp_ns: int | None, name: str | None) -> None:
@@ -192,26 +229,53 @@ class Pipeline:
         self.refusals.append(Refusal(name, f"cannot {verb} it: {reason}"))
         self.log.throttled(f"{verb} {reason}", f"cannot {verb} target {name!r:.40}: {reason}")
 
+    def _doubt(self, image: Image, stamp_ns: int) -> FrameResult:
+        """No box is right both for a bad stamp and for a true break in time, so there is none."""
+        self._doubted = image, stamp_ns
+        unseen = (replace(t, state=TrackState.LOST, score=0.0) for t in self.targets.describe())
+        return FrameResult(image, stamp_ns, tuple(unseen))
+
+    def _track(self, image: Image, stamp_ns: int) -> FrameResult | None:
+        if not (frame := self._admit(image, stamp_ns)):
+            return None
+        self.targets.measure(frame, self._history)
+        self._serve_waiting()
+        targets, shown = self.targets.conclude(frame), self.targets.detections_shown(frame)
+        return FrameResult(image, stamp_ns, targets, tuple(shown))
+
     def _admit(self, image: Image, stamp_ns: int) -> StampedFrame | None:
         behind = ((self._timeline.newest_ns or 0) - stamp_ns) / SECOND
-        order = self._timeline.place(stamp_ns)
+        order = self._timeline.order_of(stamp_ns, self.settings.lost_timeout)
+        self._timeline.place(stamp_ns, order)
         if order is Order.LATE:
             self.refuse_frame("late", f"it is out of order, {behind:.3f} s behind the newest")
             return None
         self.log.tick()
         if order is not Order.NEXT:
-            self.log.start_afresh("jump", f"time jumped back {behind:.3f} s; any track is dropped")
-            self._forget_frames(keeps_unstamped_boxes=True)
-            if order is Order.JUMPED_BACK and self.is_replay and not self._boxes.waiting:
-                self._request_initial_roi()
-        elif previous := self._history.newest:
+            self._note_break(order, behind)
+        if previous := self._history.newest:
             self._note_changes(previous.image, image)
-        self._is_stale = False
+        self._is_stale, self._earlier_image = False, previous.image if previous else None
         self.settle()
         self._admitted_frames += 1
         frame = StampedFrame(image, stamp_ns, self._timeline.elapsed_ns, self._admitted_frames)
         self._history.add(frame)
         return frame
+
+    def _note_break(self, order: Order, behind: float) -> None:
+        if order is Order.AFTER_LEAP:
+            self.log.throttled("leap", f"a frame was stamped {behind:.3f} s ahead of the next")
+        elif order is Order.AFTER_OUTAGE:
+            if len(self.table):
+                cause = f"the camera was out for {-behind:.3f} s, longer than lost_timeout"
+                self.log.throttled("outage", f"gave up every target: {cause}")
+            self.targets.forget()
+            self._history = History()
+        else:
+            self.log.start_afresh("jump", f"time jumped back {behind:.3f} s; any track is dropped")
+            self._forget_frames(keeps_unstamped_boxes=True)
+            if order is Order.JUMPED_BACK and self.is_replay and not self._boxes.waiting:
+                self._request_initial_roi()
 
     def _note_changes(self, old: Image, new: Image) -> None:
         if (old.width, old.height) != (new.width, new.height):
@@ -230,6 +294,6 @@ class Pipeline:
         self._messages.waiting.clear()
 
     def _serve_waiting(self) -> None:
-        if not self._is_stale:
+        if not self._awaits_a_frame:
             self._boxes.serve(self._history, overrules=self.settings.max_targets == 1)
             self._messages.serve(self._history, overrules=True)

@@ -10,18 +10,18 @@ from patchcsk_ros.pipeline.images.limits import MAX_FRAME_SIDE
 from patchcsk_ros.tracking.box import Box, check_box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.options import (
+    UNSET,
     ExplainedError,
     choice,
     flag,
     number,
     option,
+    optional_flag,
     text,
-    to_flag,
 )
 
 ANY_CLASS = "*"
 MAX_TARGETS = 64
-_UNSET = (None, "", "unset")
 _SCORE = number(0.0, "", 0, 1).metadata["rule"]
 _WEAK_SHARE = 0.5
 
@@ -69,7 +69,7 @@ class Settings(TrackerConfig):
         None,
         "A detector's box may continue a track from this",
         'a number from 0 to 1, or "" for unset',
-        lambda value: None if value in _UNSET else _SCORE.convert(value),
+        lambda value: None if value in UNSET else _SCORE.convert(value),
     )
     detector_width: int = number(
         0, "Width of the image that the detector saw; 0 is the frame's", 0, MAX_FRAME_SIDE
@@ -84,22 +84,23 @@ class Settings(TrackerConfig):
     detector_crop: bool = flag(
         False, "The detector's image is the middle of the frame, scaled evenly and cropped"
     )
-    rectified: bool | None = option(
-        None,
-        "Whether the frames are rectified; a camera with distortion needs this for a bearing",
-        'true, false or "" for unset',
-        lambda value: None if value in _UNSET else to_flag(value),
+    rectified: bool | None = optional_flag(
+        "Whether the frames are rectified; a camera with distortion needs this for a bearing"
     )
     depth_tolerance: float = number(0.05, "Seconds by which depth may differ from its image", 0, 10)
     target_width: float = number(
         0.0, "The target's width in metres, for range without depth; 0 is unknown", 0, 1000
     )
+    target_tf_name: str = text("", "Publishes targets on /tf under this name; empty is off")
+    autostart: bool = flag(True, "Become active at start-up, without a lifecycle manager")
     require_loss_detection: bool = flag(False, "Refuse method paper; follow.launch.py sets this")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.require_loss_detection and self.method == "paper":
             raise ValueError("method paper never reports a loss, so it may not steer a robot")
+        if re.search(r"^/|\s", self.target_tf_name):
+            raise ValueError("target_tf_name must have no space and, for tf2, no leading slash")
         if self.detector_crop and self.detector_letterbox:
             raise ValueError("detector_crop and detector_letterbox exclude each other")
 

@@ -11,6 +11,7 @@ class Table:
     def __init__(self) -> None:
         self.selected: Track | None = None
         self.selections = 0  # counts every change, also to a new target with the old name
+        self.is_succession = False  # the detector chose this one, in place of an earlier one
         self.started = 0
         self._tracks: dict[str, Track] = {}
         self._count = 0
@@ -55,7 +56,8 @@ class Table:
         while len(self) > places:
             self.remove(min(self, key=lambda track: (track is self.selected, track.seen_at)))
 
-    def select(self, track: Track | None) -> None:
+    def select(self, track: Track | None, by_detector: bool = False) -> None:
+        self.is_succession = by_detector and self.selections > 0
         self.selections += track is not self.selected
         self.selected = track
         if track:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections import deque
 from typing import Any
 
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
@@ -11,6 +12,10 @@ SECOND = 10**9
 NOMINAL_FRAME_NS = round(SECOND / NOMINAL_RATE)
 _MAX_DISORDER_NS = SECOND // 2
 _MAX_LATE_IN_A_ROW = 4
+_LEAP_PERIODS = 2.2  # two neighbours that have swapped places are nearer than this
+# However short `lost_timeout` is, neither a slow camera nor a dropped frame is an outage.
+_OUTAGE_PERIODS, _SHORTEST_OUTAGE_NS = 3, SECOND // 4
+_LONGEST_FIRST_STEP_NS = 60 * SECOND  # from a stamp of 0, if that was a time at all
 
 
 def stamp_of(message: Any) -> int:
@@ -21,6 +26,9 @@ def stamp_of(message: Any) -> int:
 class Order(enum.Enum):
     NEXT = enum.auto()
     LATE = enum.auto()
+    # The next frame, which shows that the one before it was stamped too far ahead.
+    AFTER_LEAP = enum.auto()
+    AFTER_OUTAGE = enum.auto()
     JUMPED_BACK = enum.auto()
     # A jump that showed only as a run of late frames, so its first frames have been skipped.
     SLID_BACK = enum.auto()
@@ -34,21 +42,55 @@ class Timeline:
         self._first_ns: int | None = None
         self._guessed_ns = 0
         self._late_in_a_row = 0
+        self._is_resumed = False
+        self._steps = deque([NOMINAL_FRAME_NS, NOMINAL_FRAME_NS, SECOND // 3], maxlen=3)
+        self._leap_ns = 0  # the last step, which the next frame may yet prove wrong
 
-    def place(self, stamp_ns: int) -> Order:
-        step = 0 if self.newest_ns is None else stamp_ns - self.newest_ns
-        if self._first_ns is None:
-            self._first_ns = stamp_ns
+    def order_of(self, stamp_ns: int, outage_seconds: float) -> Order:
+        if self.newest_ns is None or self._starts_afresh(stamp_ns):
+            return Order.NEXT
+        step = stamp_ns - self.newest_ns
+        if step >= 0:
+            longest = max(outage_seconds * SECOND, _OUTAGE_PERIODS * self._steps[-1])
+            return Order.AFTER_OUTAGE if step > max(longest, _SHORTEST_OUTAGE_NS) else Order.NEXT
         # The first stamp again is a bag that loops, however short it is.
-        is_late = -_MAX_DISORDER_NS <= step < 0 and stamp_ns != self._first_ns
-        if is_late and self._late_in_a_row < _MAX_LATE_IN_A_ROW:
+        if stamp_ns == self._first_ns:
+            return Order.JUMPED_BACK
+        if _LEAP_PERIODS * self._period_ns < self._leap_ns > -step:
+            return Order.AFTER_LEAP
+        if -step > _MAX_DISORDER_NS:
+            return Order.JUMPED_BACK
+        return Order.LATE if self._late_in_a_row < _MAX_LATE_IN_A_ROW else Order.SLID_BACK
+
+    def may_be_a_bad_stamp(self, stamp_ns: int, order: Order) -> bool:
+        """Whether only the next frame can tell this break in time from one frame's mistake."""
+        is_loop = stamp_ns == self._first_ns != 0
+        return order in (Order.AFTER_OUTAGE, Order.JUMPED_BACK) and not is_loop
+
+    def place(self, stamp_ns: int, order: Order) -> None:
+        if order is Order.LATE:
             self._late_in_a_row += 1
-            return Order.LATE
-        if step > 0:
-            self.elapsed_ns += max(step - self._guessed_ns, 0)
-            self._guessed_ns = 0
-        else:
+            return
+        if self.newest_ns is None or self._starts_afresh(stamp_ns):
+            self._first_ns, self._leap_ns, self._is_resumed = stamp_ns, _MAX_DISORDER_NS, False
             self.elapsed_ns += NOMINAL_FRAME_NS
-            self._guessed_ns += NOMINAL_FRAME_NS * (step == 0 and self.newest_ns is not None)
+        elif (step := stamp_ns - self.newest_ns) > 0:
+            self.elapsed_ns += max(step - self._guessed_ns, 0)
+            self._guessed_ns, self._leap_ns = 0, step * (order is Order.NEXT)
+            self._steps.append(step)
+        else:
+            self.elapsed_ns += self._period_ns if order is Order.AFTER_LEAP else NOMINAL_FRAME_NS
+            self._guessed_ns += NOMINAL_FRAME_NS * (step == 0)
+            self._leap_ns = 0
         self.newest_ns, self._late_in_a_row = stamp_ns, 0
-        return Order.NEXT if step >= 0 else Order.SLID_BACK if is_late else Order.JUMPED_BACK
+
+    def resume(self) -> None:
+        """The next frame follows whatever its stamp is: frames went by unread meanwhile."""
+        self._is_resumed = True
+
+    @property
+    def _period_ns(self) -> int:
+        return min(self._steps)
+
+    def _starts_afresh(self, stamp_ns: int) -> bool:
+        return self._is_resumed or (self.newest_ns == 0 and stamp_ns > _LONGEST_FIRST_STEP_NS)

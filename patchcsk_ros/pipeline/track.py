@@ -168,12 +168,16 @@ class Track:
             self._correction.observe(offset_between(own, found.box), wander)
             if self.has_box and np.abs(self._correction.taken_in).max() > _TAKE_IN:
                 self._take_in(self._correction.taken_in)
-        elif not self.is_behind:
+        elif not (self.is_behind or (self.is_chosen and self.rules_out(frames[-1], found.box))):
             self._recover(found.box, frames)
 
     def likeness(self, frame: StampedFrame, box: Box) -> float:
         image = self._exposure.apply(frame.image, box, in_sight=False)
         return self.tracker.likeness(image, moved(box, -self._correction.habit))
+
+    def rules_out(self, frame: StampedFrame, box: Box) -> bool:
+        image = self._exposure.apply(frame.image, box, in_sight=False)
+        return self.tracker.rules_out(image, moved(box, -self._correction.habit))
 
     @property
     def _is_resting(self) -> bool:

@@ -28,6 +28,10 @@ class DetectorInput(Input):
         self._later = node.create_guard_condition(self._take_oversized)
         self._offered: set[str] = set()
 
+    def close(self) -> None:
+        super().close()
+        self._node.destroy_guard_condition(self._later)
+
     def _receive(self, data: bytes) -> None:
         if (began := time.monotonic()) < self._resting_until:
             return

@@ -1,16 +1,16 @@
-"""`~/state`, `~/targets` and `/diagnostics`."""
+"""`~/state`, `~/targets`, `~/frozen` and `/diagnostics`."""
 
 from __future__ import annotations
 
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 
 from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.ros.managed import ManagedNode
 from patchcsk_ros.ros.roster import Roster
-from patchcsk_ros.ros.running import ProcessNode
 from patchcsk_ros.ros.subscriptions import LATCHED
 
 _LEVELS = {
@@ -21,12 +21,14 @@ _LEVELS = {
 
 
 class Health:
-    def __init__(self, node: ProcessNode, pipeline: Pipeline) -> None:
+    def __init__(self, node: ManagedNode, pipeline: Pipeline) -> None:
         self._node, self._pipeline = node, pipeline
         self._state_topic = node.create_publisher(String, "~/state", LATCHED)
+        self._frozen_topic = node.create_publisher(Bool, "~/frozen", LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._roster = Roster(node, pipeline)
         self._state = ""
+        self._is_frozen: bool | None = None
         self._frame_seconds: list[float] = []
         self._reported_at = time.monotonic()
         self._refused_before = 0
@@ -34,12 +36,23 @@ class Health:
         self._stale_timer = node.every(pipeline.settings.stale_timeout, self._on_silence)
         node.every(1.0, self._report)
         self.publish_state()
+        self.publish_frozen()
 
     def publish_state(self) -> None:
         self._roster.publish_changes()
         if self._pipeline.state != self._state:
             self._state = self._pipeline.state
             self._state_topic.publish(String(data=self._state))
+
+    def publish_frozen(self) -> None:
+        if (is_frozen := self._pipeline.is_frozen()) != self._is_frozen:
+            self._is_frozen = is_frozen
+            self._frozen_topic.publish(Bool(data=is_frozen))
+
+    def suspend(self) -> None:
+        self.last_frame_at = None
+        self.publish_state()
+        self.publish_frozen()
 
     def note_frame(self, seconds: float) -> None:
         self._frame_seconds.append(seconds)
@@ -59,7 +72,9 @@ class Health:
     def _report(self) -> None:
         now, times, refused = time.monotonic(), self._frame_seconds, self._pipeline.refused_frames
         level, summary = _LEVELS.get(self._state, DiagnosticStatus.WARN), self._state
-        if level == DiagnosticStatus.OK and refused > self._refused_before:
+        if not self._node.is_active:
+            summary = f"{summary}, since the node is not active"
+        elif level == DiagnosticStatus.OK and refused > self._refused_before:
             level, summary = DiagnosticStatus.WARN, f"{summary}, and refusing frames"
         elif self.last_frame_at is None:
             level, summary = DiagnosticStatus.WARN, f"{summary}, and no frame has come yet"
@@ -69,6 +84,7 @@ class Health:
             "processing_ms": f"{1000 * sum(times) / max(len(times), 1):.2f}",
             "max_processing_ms": f"{1000 * max(times, default=0):.2f}",
             "refused_frames": str(refused),
+            "frozen": str(self._is_frozen).lower(),
         }
         status = DiagnosticStatus(
             level=level,

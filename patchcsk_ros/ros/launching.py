@@ -12,7 +12,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext
-from patchcsk_ros.following import FollowerSettings
+from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME, read_parameters
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
@@ -33,7 +33,7 @@ _SIM_TIME_RULE = flag(False, "Use /clock, as with ros2 bag play --clock").metada
 def option_arguments(options: type[Options], left_out: Iterable[str] = ()) -> list[Any]:
     defaults = options()
     return [
-        _optional(name, f"{rule.meaning}: {rule.accepts} [{ros_value(getattr(defaults, name))!r}]")
+        optional(name, f"{rule.meaning}: {rule.accepts} [{ros_value(getattr(defaults, name))!r}]")
         for name, rule in options.rules().items()
         if name not in left_out
     ]
@@ -41,10 +41,10 @@ def option_arguments(options: type[Options], left_out: Iterable[str] = ()) -> li
 
 def tracker_arguments() -> list[Any]:
     return [
-        *(_optional(name, meaning) for name, (_, meaning) in _TOPICS.items()),
-        _optional("params_file", "A parameter file; arguments win over it"),
-        _optional("namespace", "The namespace of the nodes"),
-        _optional("use_sim_time", _SIM_TIME_RULE.meaning),
+        *(optional(name, meaning) for name, (_, meaning) in _TOPICS.items()),
+        optional("params_file", "A parameter file; arguments win over it"),
+        optional("namespace", "The namespace of the nodes"),
+        optional("use_sim_time", _SIM_TIME_RULE.meaning),
         *option_arguments(Settings),
     ]
 
@@ -82,11 +82,11 @@ def tracker_node(
 
 
 def follower_node(
-    context: LaunchContext, namespace: str, cmd_vel: str, presets: Mapping[str, Any] | None = None
+    context: LaunchContext, namespace: str, topics: Mapping[str, str], presets: Mapping[str, Any]
 ) -> Node:
-    values = {**(presets or {}), **given_values(context, FollowerSettings)}
+    values = {**presets, **given_values(context, FollowerSettings)}
     file = given(context, "params_file")
-    return node("follower_node", "patchcsk_follower", namespace, values, {"cmd_vel": cmd_vel}, file)
+    return node("follower_node", "patchcsk_follower", namespace, values, topics, file)
 
 
 def node(
@@ -114,7 +114,7 @@ def node(
     )
 
 
-def _optional(name: str, description: str) -> DeclareLaunchArgument:
+def optional(name: str, description: str) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(name, default_value="", description=description)
 
 

@@ -4,37 +4,51 @@ from __future__ import annotations
 
 import array
 from collections.abc import Iterable
+from typing import Any
 
 import cv2
-from cv_bridge import CvBridge
+import numpy as np
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from nav_msgs.msg import Odometry
+from numpy.typing import NDArray
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, ObjectHypothesisWithPose
 
-from patchcsk_ros.pipeline.frame_result import Target
-from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.pipeline.frame_result import Position, Target
+from patchcsk_ros.pipeline.geometry.kinematics import kinematics_of
+from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.box import Box
 
 _JPEG_QUALITY = 80
-_BRIDGE = CvBridge()
+_UNKNOWN_VARIANCE = 1e6
 
 
-def detection(header: Header, box: Box, score: float, class_id: str, identity: str) -> Detection2D:
-    result = ObjectHypothesisWithPose()
-    result.hypothesis.class_id, result.hypothesis.score = class_id, float(score)
-    message = Detection2D(header=header, results=[result], id=identity)
-    bbox = message.bbox
+def blank_detection() -> Detection2D:
+    return Detection2D(results=[ObjectHypothesisWithPose()])
+
+
+def detection(
+    header: Header,
+    box: Box,
+    score: float,
+    class_id: str,
+    identity: str,
+    into: Detection2D | None = None,
+) -> Detection2D:
+    message = into or blank_detection()
+    message.header, message.id = header, identity
+    hypothesis, bbox = message.results[0].hypothesis, message.bbox
+    hypothesis.class_id, hypothesis.score = class_id, float(score)
     bbox.center.position.x, bbox.center.position.y = map(float, box.centre)
     bbox.size_x, bbox.size_y = float(box.width), float(box.height)
     return message
 
 
-def target(header: Header, seen: Target) -> Detection2D:
-    message = detection(header, seen.box, seen.score, seen.class_id, seen.id)
-    if seen.position:
-        position = message.results[0].pose.pose.position
-        position.x, position.y, position.z = map(float, seen.position)
+def target(header: Header, seen: Target, into: Detection2D | None = None) -> Detection2D:
+    message = detection(header, seen.box, seen.score, seen.class_id, seen.id, into)
+    position = message.results[0].pose.pose.position
+    position.x, position.y, position.z = map(float, seen.position or (0, 0, 0))
     return message
 
 
@@ -51,11 +65,26 @@ def pose(header: Header, point: Iterable[float]) -> PoseStamped:
     return message
 
 
-def image(header: Header, pixels: Pixels) -> Image:
-    # Asking cv_bridge for bgr8 by name raises KeyError with OpenCV 5.
-    message = _BRIDGE.cv2_to_imgmsg(pixels, "passthrough")
-    message.header, message.encoding = header, "bgr8"
+def odometry(position: Position, child_frame_id: str) -> Odometry:
+    message = Odometry(header=position.header, child_frame_id=child_frame_id)
+    known, linear = kinematics_of(position.fixes), message.twist.twist.linear
+    message.pose.pose = pose(position.header, position.point).pose
+    linear.x, linear.y, linear.z = map(float, known.velocity)
+    message.pose.covariance = _with_unknown_rotation(known.position_covariance)
+    message.twist.covariance = _with_unknown_rotation(known.velocity_covariance)
     return message
+
+
+def _with_unknown_rotation(covariance: Floats) -> Floats:
+    whole = np.eye(6) * _UNKNOWN_VARIANCE
+    whole[:3, :3] = covariance
+    return whole.ravel()
+
+
+def image(header: Header, pixels: NDArray[Any], encoding: str = "bgr8") -> Image:
+    (height, width), data = pixels.shape[:2], array.array("B", pixels.tobytes())
+    step = len(data) // height
+    return Image(header=header, height=height, width=width, encoding=encoding, step=step, data=data)
 
 
 def compressed_image(header: Header, pixels: Pixels) -> CompressedImage:

@@ -54,7 +54,7 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         return 2
     # SIGTERM or SIGKILL to `ros2 launch` leaves its nodes running unless they look for themselves.
-    node.is_finished = bool(launcher) and not Path(f"/proc/{launcher}").exists()
+    node.is_finished = bool(launcher) and not _is_alive(int(launcher or 0))
     watches_parent = bool(launcher) or node.ends_with_parent
     gc.freeze()  # a full collection would otherwise stall a frame to go through every module
     executor = SingleThreadedExecutor()
@@ -80,6 +80,14 @@ def keep_freed_memory() -> None:
     for name, (parameter, value) in _ALLOCATOR_LIMITS.items():
         if mallopt and f"MALLOC_{name}_" not in os.environ and name not in tunables:
             mallopt(parameter, value)
+
+
+def _is_alive(process_id: int) -> bool:
+    try:
+        os.kill(process_id, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
 
 
 def _initialise_ros() -> None:

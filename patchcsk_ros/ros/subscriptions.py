@@ -61,7 +61,7 @@ class Input:
         policy, depth = ReliabilityPolicy[reliability.upper()], depth or self._qos.depth
         kind = self._wanted_kind()
         if (policy, depth, kind) != (self._qos.reliability, self._qos.depth, self._kind):
-            self.close()
+            self._node.destroy_subscription(self._subscription)
             self._qos, self._kind = QoSProfile(depth=depth, reliability=policy), kind
             self._subscription = _subscribe(
                 self._node, self._kind, self._name, self._callback, self._qos, self.is_raw
@@ -108,6 +108,11 @@ class LatchedInput:
                 lambda message: self._receive(message, True),
                 qos,
             )
+
+    def close(self) -> None:
+        self._live.close()
+        if self._latched:
+            self._node.destroy_subscription(self._latched)
 
     def _receive(self, message: Any, is_latched: bool) -> None:
         now = time.monotonic()

@@ -12,7 +12,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D
 
-from patchcsk_ros.following import FollowerSettings
+from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.clicks import Clicks, is_double_click
@@ -21,8 +21,9 @@ from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
 from patchcsk_ros.ros.detector_input import DetectorInput
 from patchcsk_ros.ros.health import Health
+from patchcsk_ros.ros.managed import ManagedNode
 from patchcsk_ros.ros.parameters import declare_options
-from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.ros.running import run_node
 from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
@@ -32,7 +33,7 @@ _BOX_QUEUE = 10
 _CLICK_TOPICS = "~/debug_image_mouse_left", "~/debug_image/compressed_mouse_left"
 
 
-class TrackerNode(ProcessNode):
+class TrackerNode(ManagedNode):
     def __init__(self) -> None:
         super().__init__(TRACKER_NAME)
         settings = declare_options(self, Settings(), self._configure, FollowerSettings.rules())
@@ -44,26 +45,45 @@ class TrackerNode(ProcessNode):
         )
         self._pipeline = Pipeline(settings, log, self.get_parameter("use_sim_time").value)
         self._clicks = Clicks()
-        self._outputs = TrackerOutputs(self, settings.queue_depth)
+        self._outputs = TrackerOutputs(self, self._pipeline)
         self._health = Health(self, self._pipeline)
-        self._watchdog = Watchdog(self, self._pipeline)
 
-        feeding, locator = self._feeding, self._pipeline.locator
-        self._inputs: list[Input | LatchedInput] = [
-            LatchedInput(self, CameraInfo, "camera_info", locator.set_camera_info, 1),
+        # These outlive a deactivation, since new ones would be handed a latched ROI again.
+        feeding, on_click = self._feeding, self._if_active(self._on_click)
+        self._requests: list[Input | LatchedInput] = [
             LatchedInput(self, RegionOfInterest, "~/roi", feeding(feed.feed_roi), _BOX_QUEUE),
             LatchedInput(self, Detection2D, "~/roi_stamped", feeding(feed.feed_roi), _BOX_QUEUE),
             Input(self, Detection2D, "~/add", feeding(feed.feed_add), 2 * MAX_TARGETS),
             Input(self, String, "~/select", feeding(feed.feed_select), _BOX_QUEUE),
             Input(self, String, "~/remove", feeding(feed.feed_remove), 2 * MAX_TARGETS),
-            DetectorInput(self, feeding(feed.feed_detections), _BOX_QUEUE),
-            *(Input(self, Point, topic, self._on_click, _BOX_QUEUE) for topic in _CLICK_TOPICS),
+            *(Input(self, Point, topic, on_click, _BOX_QUEUE) for topic in _CLICK_TOPICS),
+        ]
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        if settings.autostart:
+            self.trigger_configure()
+            self.trigger_activate()
+        else:
+            logger.info("autostart is false: waiting to be configured and activated")
+
+    def start_work(self) -> None:
+        settings, locator = self._pipeline.settings, self._pipeline.locator
+        self._streams: list[Input | LatchedInput] = [
+            LatchedInput(self, CameraInfo, "camera_info", locator.set_camera_info, 1),
+            DetectorInput(self, self._feeding(feed.feed_detections), _BOX_QUEUE),
         ]
         self._camera = self._subscribe_to_camera(settings)
         self._depth = Input(self, Image, "depth", self._on_depth, settings.queue_depth)
-        self.create_service(Trigger, "~/reset", self._on_reset)
+        self._watchdog = Watchdog(self, self._pipeline)
         self._refresh()
-        self.every(_REFRESH_SECONDS, self._refresh)
+        self._refreshing = self.every(_REFRESH_SECONDS, self._refresh)
+
+    def stop_work(self) -> None:
+        self._pipeline.suspend()
+        self._health.suspend()
+        self._clicks = Clicks()
+        self.destroy_timer(self._refreshing)
+        for each in (self._camera, self._depth, *self._streams):
+            each.close()
 
     def _on_image(self, message: Image | CompressedImage) -> None:
         began, header = time.perf_counter(), message.header
@@ -75,17 +95,25 @@ class TrackerNode(ProcessNode):
             self._health.publish_state()
         self._outputs.publish_result(result, header)
         self._health.publish_state()
+        self._health.publish_frozen()
         self._pipeline.settle()
         self._health.note_frame(time.perf_counter() - began)
-        self._outputs.publish_debug(result, header, self._clicks.corner(time.monotonic()))
+        self._outputs.publish_views(result, header, self._clicks.corner(time.monotonic()))
 
     def _on_depth(self, message: Image) -> None:
-        self._outputs.publish_poses(self._pipeline.add_depth(message))
+        self._outputs.publish_positions(self._pipeline.add_depth(message))
 
     def _feeding(self, feeder: Callable[[Pipeline, Any], None]) -> Callback:
+        return self._if_active(lambda message: feeder(self._pipeline, message))
+
+    def _if_active(self, handle: Callback) -> Callback:
         def callback(message: Any) -> None:
-            feeder(self._pipeline, message)
-            self._health.publish_state()
+            if self.is_active:
+                handle(message)
+                self._health.publish_state()
+            else:
+                advice = "ignored a request, since the node is not active"
+                self.get_logger().warning(advice, throttle_duration_sec=10)
 
         return callback
 
@@ -95,7 +123,6 @@ class TrackerNode(ProcessNode):
                 self._pipeline.pick(*box.centre)
             else:
                 self._pipeline.start(box)
-            self._health.publish_state()
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._pipeline.reset()
@@ -107,7 +134,7 @@ class TrackerNode(ProcessNode):
     def _configure(self, settings: Settings) -> None:
         previous = self._pipeline.settings
         self._pipeline.configure(settings)
-        if settings.image_transport != previous.image_transport:
+        if self.is_active and settings.image_transport != previous.image_transport:
             self._camera.close()
             self._camera = self._subscribe_to_camera(settings)
         if settings.stale_timeout != previous.stale_timeout:
@@ -125,7 +152,7 @@ class TrackerNode(ProcessNode):
         self._pipeline.is_replay = self.get_parameter("use_sim_time").value
         for sensor in (self._camera, self._depth):
             sensor.refresh(settings.reliability, settings.queue_depth)
-        for each in self._inputs:
+        for each in (*self._requests, *self._streams):
             each.refresh()
         self._watchdog.check(self._camera, self._health.last_frame_at)
 

@@ -1,10 +1,11 @@
-"""The tracker node's per-frame topics."""
+"""The tracker node's per-frame topics. Those that cost time are built only for a subscriber."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
@@ -12,13 +13,17 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.pipeline.frame_result import FrameResult, Position
+from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.ros import messages
+from patchcsk_ros.ros.markers import Markers
+from patchcsk_ros.ros.transforms import Transforms, frame_name
 
 _MIN_DEPTH = 10
 
 
 class TrackerOutputs:
-    def __init__(self, node: Node, queue_depth: int) -> None:
+    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+        self._pipeline, queue_depth = pipeline, pipeline.settings.queue_depth
         depth = max(queue_depth, _MIN_DEPTH)
         self._detection = node.create_publisher(Detection2D, "~/detection", depth)
         self._detections = node.create_publisher(Detection2DArray, "~/detections", depth)
@@ -26,33 +31,47 @@ class TrackerOutputs:
         self._roll = node.create_publisher(Vector3Stamped, "~/roll", depth)
         self._bearing = node.create_publisher(Vector3Stamped, "~/bearing", depth)
         self._pose = node.create_publisher(PoseStamped, "~/pose", depth)
+        self._odometry = node.create_publisher(Odometry, "~/odometry", depth)
+        self._transforms, self._markers = Transforms(node, pipeline), Markers(node, depth)
         image_depth = min(queue_depth, _MIN_DEPTH)
         self._debug = node.create_publisher(Image, "~/debug_image", image_depth)
         self._debug_compressed = node.create_publisher(
             CompressedImage, f"{self._debug.topic_name}/compressed", image_depth
         )
         self._painter = Painter()
+        # Making a message takes longer than filling and sending it, so this one is kept.
+        self._selected = messages.blank_detection()
 
     def publish_result(self, result: FrameResult, header: Header) -> None:
-        found = {target.id: messages.target(header, target) for target in result.in_sight}
         if seen := result.sighting:
-            self._detection.publish(found[seen.id])
-        self._detections.publish(Detection2DArray(header=header, detections=list(found.values())))
+            self._detection.publish(messages.target(header, seen, self._selected))
+        found = [
+            self._selected if target is seen else messages.target(header, target)
+            for target in result.in_sight
+        ]
+        self._detections.publish(Detection2DArray(header=header, detections=found))
         if seen:
             self._scale.publish(messages.vector(header, (*seen.scale, seen.mean_scale)))
             self._roll.publish(messages.vector(header, (0, 0, seen.roll)))
             if seen.bearing:
                 self._bearing.publish(messages.vector(header, seen.bearing))
-        self.publish_poses(result.positions)
+        self.publish_positions(result.positions)
 
-    def publish_poses(self, positions: Iterable[Position]) -> None:
+    def publish_positions(self, positions: Sequence[Position]) -> None:
         for position in positions:
             if position.is_selected:
                 self._pose.publish(messages.pose(position.header, position.point))
+                if self._odometry.get_subscription_count():
+                    child = frame_name(self._pipeline.settings.target_tf_name, position.id)
+                    self._odometry.publish(messages.odometry(position, child))
+        self._transforms.publish(positions)
+        self._markers.note(positions)
 
-    def publish_debug(
+    def publish_views(
         self, result: FrameResult, header: Header, corner: tuple[float, float] | None
     ) -> None:
+        """What only people look at."""
+        self._markers.publish(result, header)
         wants_raw = self._debug.get_subscription_count() > 0
         wants_compressed = self._debug_compressed.get_subscription_count() > 0
         if wants_raw or wants_compressed:

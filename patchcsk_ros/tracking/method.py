@@ -44,3 +44,7 @@ class Method(Protocol):
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         """The score that the target would get at `box`."""
         ...
+
+    def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
+        """Whether `box`, which is not the tracked one, is on something known to be another."""
+        ...

@@ -14,7 +14,9 @@ from typing import Any, TypeVar
 
 OptionsT = TypeVar("OptionsT", bound="Options")
 
-_MISSPELT = 0.65
+UNSET = (None, "", "unset")
+# Short names are too easily another node's own, as `model` is beside `mode`.
+_MISSPELT_LIKENESS, _MISSPELT_LETTERS = 0.9, 8
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,12 @@ def flag(default: bool, meaning: str) -> Any:
     return option(default, meaning, "true or false", to_flag)
 
 
+def optional_flag(meaning: str) -> Any:
+    """None while it is unset."""
+    accepts = 'true, false or "" for unset'
+    return option(None, meaning, accepts, lambda value: None if value in UNSET else to_flag(value))
+
+
 def text(default: str, meaning: str) -> Any:
     """Text. A whole number counts as its digits, since YAML reads a class id of 0 as a number."""
 
@@ -79,6 +87,12 @@ def text(default: str, meaning: str) -> Any:
 
 def to_flag(value: object) -> bool:
     return bool(("false", "true").index(str(value).lower()))
+
+
+def _is_misspelling(name: str, ours: str) -> bool:
+    if len(ours) < _MISSPELT_LETTERS or abs(len(name) - len(ours)) > 1:
+        return name == ours
+    return difflib.SequenceMatcher(None, name, ours).ratio() >= _MISSPELT_LIKENESS
 
 
 @dataclass(frozen=True)
@@ -98,8 +112,8 @@ class Options:
     ) -> OptionsT:
         """A copy with `values` set. Raises ValueError for a bad value or an unknown name.
 
-        With `warn`, a name that resembles none of ours is only reported: other nodes may share
-        the file that it came from.
+        With `warn`, a name is only reported unless it is almost surely a slip for one of ours:
+        other nodes may share the file that it came from.
         """
         rules = self.rules()
         lowered = {name.lower(): name for name in rules}
@@ -107,7 +121,7 @@ class Options:
             if name not in rules:
                 (nearest,) = difflib.get_close_matches(name.lower(), lowered, 1, 0)
                 message = f"unknown parameter '{name}'; the nearest is '{lowered[nearest]}'"
-                if not warn or difflib.get_close_matches(name.lower(), [nearest], 1, _MISSPELT):
+                if not warn or _is_misspelling(name.lower(), nearest):
                     raise ValueError(message)
                 warn(message)
         return dataclasses.replace(self, **{k: v for k, v in values.items() if k in rules})

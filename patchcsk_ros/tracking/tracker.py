@@ -125,6 +125,11 @@ class Tracker:
         self.learn()
         return self._started().likeness(self._prepared(frame), box, self.config)
 
+    def rules_out(self, frame: Frame | Pixels, box: Box) -> bool:
+        """Whether `box`, which is not the tracked one, is on something known to be another."""
+        self.learn()
+        return self._started().rules_out(self._prepared(frame), box, self.config)
+
     def _new_method(self, frame: Frame, region: Region) -> Method:
         if self.config.method == "paper":
             return PaperMethod(frame, region, self.config)

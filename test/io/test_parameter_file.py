@@ -3,8 +3,10 @@ from pathlib import Path
 import pytest
 
 from patchcsk_ros import Box, TrackerConfig
+from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import read_parameters
 from patchcsk_ros.pipeline.settings import Settings
+from patchcsk_ros.sim.simulation import SimulatorSettings
 
 ROOT = Path(__file__).parents[2]
 WILDCARD = "/**:\n  ros__parameters:\n    "
@@ -30,6 +32,9 @@ def test_the_shipped_files_are_the_defaults_and_the_paper():
 def test_every_parameter_is_documented():
     page = (ROOT / "docs/interface.md").read_text()
     assert [name for name in Settings.rules() if f"`{name}`" not in page] == []
+    page = (ROOT / "docs/servoing.md").read_text()
+    names = [*FollowerSettings.rules(), *SimulatorSettings.rules()]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize(
@@ -86,7 +91,12 @@ def test_a_mistake_is_named(load, text, reason):
         load(text, warn=print)
 
 
-def test_another_nodes_parameter_is_reported_but_not_fatal(load):
+FOREIGN = ["baud", "queue_size", "image_width", "target_range", "target_frame", "model", "enable"]
+
+
+@pytest.mark.parametrize("name", [*FOREIGN, "target_height", "timeout", "min_angular_speed"])
+def test_another_nodes_parameter_is_reported_but_not_fatal(load, name):
     warnings = []
-    assert load(WILDCARD + "U: 4\n    baud: 9600", warnings.append).U == 4
-    assert "unknown parameter 'baud'" in warnings[0]
+    assert load(f"{WILDCARD}U: 4\n    {name}: 9600", warnings.append).U == 4
+    assert f"unknown parameter '{name}'" in warnings[0]
+    assert FollowerSettings().changed({name: 0}, warnings.append) == FollowerSettings()

@@ -91,7 +91,36 @@ def test_depth_from_width_off_the_axis(roll):
     left, right = cv2.projectPoints(edges, NOWHERE, NOWHERE, K, np.array(BARREL))[0][:, 0] + 0.5
     across = complex(*right - left)
     region = Region(*(left + right) / 2, abs(across), 30, np.angle(across))
-    assert Camera(info(BARREL), False).depth_from_width(region, 0.4) == pytest.approx(2, rel=0.005)
+    assert 0.4 / Camera(info(BARREL), False).span(region) == pytest.approx(2, rel=0.005)
+
+
+def right_camera(frame_id, rotation=NOWHERE):
+    calibration = info()
+    calibration.header = SimpleNamespace(frame_id=frame_id)
+    calibration.p = np.c_[K, (-K[0, 0] * 0.12, 0, 0)].ravel()
+    calibration.r = cv2.Rodrigues(np.array(rotation))[0].ravel()
+    return calibration
+
+
+@pytest.mark.parametrize(
+    ("rectified", "rotation"), [(True, (0.0, 0.02, 0.0)), (None, NOWHERE), (False, (0.01, 0.02, 0))]
+)
+def test_the_right_camera_of_a_pair_gives_the_position_in_the_pairs_frame(rectified, rotation):
+    calibration, point = right_camera("stereo_left_optical", rotation), np.array([0.4, -0.2, 1.5])
+    own = point - (0.12, 0, 0)
+    own = own if rectified else calibration.r.reshape(3, 3).T @ own
+    camera = Camera(calibration, rectified, "stereo_left_optical")
+    ray = camera.ray(*(K @ own / own[2])[:2] + 0.5)
+    assert camera.point(ray, own[2]) == pytest.approx(point)
+
+
+@pytest.mark.parametrize(
+    ("of_images", "of_calibration"),
+    [("zed_right_camera_optical_frame",) * 2, ("camera_infra2_optical_frame",) * 2, ("b", "a")],
+)
+def test_a_right_camera_with_a_frame_of_its_own_is_not_shifted(of_images, of_calibration):
+    camera = Camera(right_camera(of_calibration), True, of_images)
+    assert camera.point(camera.ray(*K[:2, 2] + 0.5), 2) == pytest.approx((0, 0, 2))
 
 
 def depth_map(metres=2.0):
@@ -109,7 +138,7 @@ def test_depth_is_within_two_percent_with_holes_and_background(encoding, backgro
     depth[random.random(depth.shape) < 1 / 3] = np.nan
     samples = np.nan_to_num(depth * 1000).astype("u2") if encoding == "16UC1" else depth
     image = DepthImage(message(fields(samples, encoding, 4, big_endian=True)))
-    assert image.depth_of(START) == pytest.approx(2, rel=0.02)
+    assert np.exp(image.around(START).likeliest.level) == pytest.approx(2, rel=0.02)
 
 
 class Located:
@@ -145,7 +174,8 @@ def test_depth_may_come_after_its_frame_and_is_matched_to_it():
     located = Located()
     for index in range(4):
         assert located.frame(stamp(index)) == []
-        assert located.depth(stamp(index), depth_map(2 + index)) == [(stamp(index), 2 + index)]
+        metres = round(2 + index / 50, 2)
+        assert located.depth(stamp(index), depth_map(metres)) == [(stamp(index), metres)]
 
 
 def test_depth_may_come_first_and_slightly_off():

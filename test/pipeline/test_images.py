@@ -176,3 +176,31 @@ def test_a_huge_compressed_image_is_refused_by_its_header():
     for data in (png, jpeg):
         with pytest.raises(FrameError, match="16000x16000, over the limit"):
             decode_compressed(message({"format": "", "data": data}))
+
+
+@pytest.mark.parametrize(
+    ("claimed", "is_red_first"),
+    [
+        ("rgb8; png compressed rgb8", True),
+        ("bgr8; png compressed rgb8", True),
+        ("rgb8; png compressed ", True),
+        ("rgb8; png compressed bgr8", False),
+        ("bgra8; png compressed bgr8", False),
+        ("png", False),
+    ],
+)
+def test_compressed_colours_are_in_the_order_that_image_transport_takes(claimed, is_red_first):
+    stored = FRAMES[0][..., ::-1] if is_red_first else FRAMES[0]
+    image = decode_compressed(message(compressed(stored, ".png", claimed)))
+    np.testing.assert_array_equal(image.window(slice(0, 240, 1), slice(0, 320, 1)), FRAMES[0])
+
+
+def test_nv12_with_a_step_of_twice_the_width_is_read_rightly_or_refused():
+    everything, tight = (slice(0, 240, 1), slice(0, 320, 1)), encode(FRAMES[0], "nv12")
+    padded = decode_raw(message(encode(FRAMES[0], "nv12", padding=320)))
+    np.testing.assert_array_equal(
+        padded.window(*everything), decode_raw(message(tight)).window(*everything)
+    )
+    for data in (tight["data"], tight["data"].ljust(640 * 240, b"\0")):
+        with pytest.raises(ValueError, match="nv12 with a step of 640 needs"):
+            decode_raw(message({**tight, "step": 640, "data": data}))

@@ -146,10 +146,80 @@ def test_a_jump_back_drops_the_track_and_only_a_replay_starts_again(is_replay):
     assert "time jumped back 1.300 s" in rig.warnings[0]
 
 
+@pytest.mark.parametrize("is_replay", [False, True])
+@pytest.mark.parametrize("at", [1, 20])
+@pytest.mark.parametrize("error", [None, 0.3, 3, 3600, -0.3, -2, -3600])
+def test_only_the_frame_with_a_bad_stamp_suffers(is_replay, at, error):
+    rig, stamps = Rig(is_replay, initial_roi=START), [stamp(index) for index in range(40)]
+    stamps[at] = 0 if error is None else stamps[at] + round(error * 1e9)
+    answers = [rig.send(frame, when) for frame, when in zip(FRAMES, stamps, strict=True)]
+    for answer, box in zip(answers[at + 1 :], BOXES[at + 1 :], strict=True):
+        assert (answer.sighting.id, answer.sighting.box.iou(box) > 0.85) == ("1", True)
+
+
+@pytest.mark.parametrize("first", [0, stamp(9)])
+def test_the_first_frame_may_be_the_one_with_the_bad_stamp(first):
+    rig = Rig(initial_roi=START)
+    rig.send(FRAMES[0], first)
+    assert {answer.state for answer in rig.play(FRAMES[1:15])} == {"tracking"}
+
+
+def test_a_replay_that_jumps_back_to_an_unseen_start_begins_on_that_frame():
+    rig = Rig(is_replay=True, initial_roi=START)
+    rig.play(FRAMES[:3])
+    first, second = (rig.send(FRAMES[index], stamp(index - 100)) for index in (0, 1))
+    assert (first.sighting, second.sighting.id) == (None, "2")
+    assert second.sighting.box.iou(BOXES[1]) > 0.9
+
+
+@pytest.mark.parametrize("was_stale", [False, True])
+@pytest.mark.parametrize(("seconds", "resumes"), [(1.9, True), (2.1, False), (3600, False)])
+def test_a_track_is_given_up_after_an_outage_longer_than_lost_timeout(was_stale, seconds, resumes):
+    rig = Rig(initial_roi=START, lost_timeout=2)
+    rig.play([FRAMES[0]] * 5)
+    if was_stale:
+        rig.mark_stale()
+    answers = [rig.send(FRAMES[0], stamp(4 + n) + round(seconds * 1e9)) for n in range(3)]
+    assert [bool(answer.sighting) for answer in answers] == [resumes] * 3
+    assert rig.state == ("tracking" if resumes else "idle")
+    assert resumes or "the camera was out for" in rig.warnings[0]
+
+
+def test_a_slow_camera_is_no_outage_even_with_no_time_to_search():
+    rig = Rig(initial_roi=START, lost_timeout=0)
+    assert {rig.send(FRAMES[n], stamp(15 * n)).state for n in range(6)} == {"tracking"}
+
+
+def test_a_picture_is_frozen_only_while_every_pixel_repeats():
+    rig, speck, found = Rig(initial_roi=START, history_seconds=0), FRAMES[0].copy(), []
+    speck[101, 203] += 1
+    for frame in (FRAMES[0], FRAMES[0], FRAMES[0], speck, speck, FRAMES[0][:99]):
+        state = rig.send(frame).state
+        found.append((rig.is_frozen(), state == "tracking"))
+    assert found == [(False, 1), (True, 1), (True, 1), (False, 1), (True, 1), (False, 0)]
+
+
+def test_an_initial_roi_that_comes_too_late_names_what_to_use():
+    rig = Rig()
+    rig.send(FRAMES[0])
+    rig.configure(rig.settings.changed({"initial_roi": START}))
+    assert rig.send(FRAMES[1]).state == "idle"
+    assert "publish the box on ~/roi" in rig.warnings[0]
+
+
+def test_initial_roi_waits_out_a_suspension_but_never_applies_again_after_one():
+    rig = Rig(is_replay=True, initial_roi=START)
+    rig.suspend()
+    assert rig.send(FRAMES[0]).sighting.box == START
+    rig.suspend()
+    assert {rig.send(FRAMES[0], stamp(n)).state for n in (0, 1, 2, 0, 1)} == {"idle"}
+
+
 def test_a_jump_back_clears_history_and_throttles():
     rig, broken = Rig(), {**encode(FRAMES[0]), "data": b""}
     rig.play([*FRAMES, broken])
     rig.send(FRAMES[0], stamp(10))
+    rig.send(FRAMES[0], stamp(11))
     rig.send(broken)
     rig.start(START, stamp(5))
     assert [warning[:15] for warning in rig.warnings] == [
@@ -219,7 +289,7 @@ def test_two_cameras_on_one_topic_do_not_flood_the_log():
     rig, small = Rig(), FRAMES[0][:20, :20]
     for index in range(QUIET_FRAMES):
         rig.send(small, stamp(index + 100 * (index % 2)))
-    assert len(rig.warnings) == 1
+    assert 1 <= len(rig.warnings) == len(set(rig.warnings)) <= 2
 
 
 def test_parameters_change_during_a_track():

@@ -9,16 +9,12 @@ from support.scenes import drift, picture
 pytest.importorskip("rclpy")
 
 
+DEMO = [sys.executable, "-m", "patchcsk_ros.ros.examples.demo"]
+
+
 def test_the_demo_runs_on_a_folder(tmp_path):
     folder = write_folder(tmp_path / "my frames", map(picture, drift(20)))
-    command = [
-        sys.executable,
-        "-m",
-        "patchcsk_ros.ros.examples.demo",
-        folder,
-        "--roi",
-        "100,80,64,48",
-    ]
+    command = [*DEMO, folder, "--roi", "100,80,64,48"]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=True
     )
@@ -27,7 +23,7 @@ def test_the_demo_runs_on_a_folder(tmp_path):
 
 
 def test_the_demo_runs_with_several_targets_and_a_detector(tmp_path):
-    command = [sys.executable, "-m", "patchcsk_ros.ros.examples.demo", "--targets", "3"]
+    command = [*DEMO, "--targets", "3"]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=True
     )

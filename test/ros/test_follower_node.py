@@ -1,24 +1,38 @@
+import os
 import signal
 import sys
 import time
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import Twist, TwistStamped, Vector3Stamped
 from rcl_interfaces.srv import GetParameters
-from std_msgs.msg import String
+from std_msgs.msg import Float64MultiArray, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC
-from patchcsk_ros.sim.scene import WIDTH
+from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
+from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC, JOINT_TOPIC
+from patchcsk_ros.sim.scene import HEIGHT, WIDTH
 from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
-from support.graph import LATCHED, TRACKER, box_in, header
-from support.scenes import START
+from support.graph import LATCHED, TRACKER, Session, box_in, calibrate, header
+from support.scenes import START, noisy, picture
 
 FOLLOWER, SIMULATOR = "patchcsk_follower", "patchcsk_simulator"
+OTHER = START._replace(x=220)
+STOCK_BASE = """
+import sys, rclpy, geometry_msgs.msg as m
+rclpy.init(args=[])
+node, say = rclpy.create_node("base"), lambda got: got.twist.angular.z and print("turning")
+node.create_subscription(m.TwistStamped, sys.argv[1], say, 1)
+try:
+    rclpy.spin(node)
+finally:
+    node.destroy_node()
+"""
 
 
 def is_moving(commands):
@@ -100,6 +114,116 @@ def test_stamped_commands(graph):
     assert outputs.commands[-1].header.stamp.sec == pytest.approx(time.time(), abs=5)
 
 
+def test_it_finds_out_that_the_base_takes_stamped_commands_and_stops_before_it_switches(graph):
+    process = graph.run("follower_node", enabled=True)
+    outputs = Outputs(graph)
+    outputs.until_moving()
+    # In another process, since one cannot have a topic with two types.
+    base = graph.spawn([sys.executable, "-u", "-c", STOCK_BASE, f"{graph.namespace}/cmd_vel"])
+    graph.wait(lambda: outputs.frame() or "turning" in base.log)
+    assert outputs.commands[-1] == Twist()
+    assert "now carries TwistStamped" in process.log
+    base.stop()
+    outputs.until_moving()
+
+
+def test_a_type_that_nobody_takes_is_remarked_on(graph):
+    process = graph.run("follower_node", stamped=False)
+    graph.node.create_subscription(TwistStamped, "cmd_vel", print, 1)
+    graph.wait(lambda: "takes the type that stamped asks for" in process.log)
+
+
+def test_new_publishers_are_a_restart_even_before_their_targets_are_heard_of(graph):
+    graph.run("follower_node", enabled=True)
+    outputs = Outputs(graph)
+    outputs.until_moving()
+    graph.node.destroy_publisher(outputs.detection)
+    graph.wait(lambda: not is_moving(outputs.commands))
+    outputs.detection = graph.publisher(Detection2D, f"{TRACKER}/detection")
+    assert all(command == Twist() for command in outputs.stream())
+    assert not is_enabled(graph)
+
+
+class Live:
+    """The real tracker and follower, on a camera whose target is off to the left."""
+
+    def __init__(self, graph):
+        self.graph, self.random = graph, np.random.default_rng(0)
+        self.follower = graph.run("follower_node", enabled=True, max_age=1)
+        self.start_tracker(START)
+        self.commands = graph.listen(Twist, "cmd_vel")
+        calibrate(graph)
+
+    def start_tracker(self, box):
+        self.graph.received.pop(f"{TRACKER}/detections", None)
+        self.session = Session(self.graph, self.graph.run("tracker_node", initial_roi=list(box)))
+
+    def show(self, is_noisy=True):
+        frame = picture(START, extra=[(7, OTHER)])
+        self.session.send(noisy(frame, 2, self.random) if is_noisy else frame, time.time_ns())
+        self.graph.pause(0.03)
+        return is_moving(self.commands)
+
+
+def test_a_frozen_picture_stops_the_robot_until_it_changes_or_is_enabled_again(graph):
+    live = Live(graph)
+    graph.wait(live.show)
+    assert all(live.show() for _ in range(25))
+    graph.wait(lambda: not live.show(is_noisy=False))
+    assert not any(live.show(is_noisy=False) for _ in range(15))
+    assert (live.session.states[-1], is_enabled(graph)) == ("tracking", True)
+    assert "frozen" in live.follower.log
+    live.commands.clear()
+    graph.set(FOLLOWER, "enabled", True)
+    graph.wait(lambda: live.show(is_noisy=False) or any(c != Twist() for c in live.commands))
+    graph.wait(lambda: not live.show(is_noisy=False))
+    graph.wait(live.show)
+
+
+def test_a_tracker_that_is_killed_and_restarts_on_another_object_is_not_followed(graph):
+    live = Live(graph)
+    graph.wait(live.show)
+    live.session.process.stop(signal.SIGKILL)
+    graph.wait(lambda: not is_moving(live.commands))
+    live.commands.clear()
+    live.start_tracker(OTHER)
+    for _ in range(40):
+        live.session.post(picture(extra=[(7, OTHER)]), time.time_ns())
+        graph.pause(0.05)
+    assert live.session.answers[-1].detections[0].id == "1"
+    assert all(command == Twist() for command in live.commands)
+    assert not is_enabled(graph)
+
+
+def test_it_runs_while_its_launcher_lives_and_not_after(graph):
+    command = graph.command("follower_node")
+    graph.spawn(command, **{LAUNCHER_VARIABLE: str(os.getpid())})
+    commands = graph.listen(Twist, "cmd_vel")
+    graph.wait(lambda: len(commands) > 20)
+    dead = graph.spawn([sys.executable, "-c", ""]).child
+    dead.wait()
+    assert graph.spawn(command, **{LAUNCHER_VARIABLE: str(dead.pid)}).child.wait(30) == 0
+
+
+def test_a_head_centres_the_target_and_its_watchdog_stops_it_when_the_follower_dies(graph):
+    graph.run("tracker_node", initial_roi=list(Simulation().true_box()))
+    follower = graph.run("follower_node", enabled=True, mode="pan_tilt")
+    graph.run("joint_watchdog_node", "-r", f"commands:={JOINT_TOPIC}")
+    answers = graph.listen(Detection2DArray, f"{TRACKER}/detections")
+    speeds = graph.listen(Float64MultiArray, JOINT_TOPIC)
+    graph.run("simulator_node")
+    graph.wait(lambda: len(answers) >= 150, 60)
+    centres = np.array([box_in(answer).centre for answer in answers[90:]])
+    assert np.abs(centres - (WIDTH / 2, HEIGHT / 2)).max() < 0.02 * WIDTH
+    assert min(each.data[1] for each in speeds) < 0 < max(each.data[0] for each in speeds)
+    assert not graph.node.count_publishers(f"{graph.namespace}/cmd_vel")
+    graph.wait(lambda: any(speeds[-1].data))
+    follower.stop(signal.SIGKILL)
+    speeds.clear()
+    graph.wait(lambda: len(speeds) > 10)
+    assert list(speeds[-1].data) == [0, 0]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, "launcher killed"])
 def test_its_last_word_is_stop(graph, ending):
     command = graph.command("follower_node", enabled=True, max_age=5)
@@ -122,7 +246,7 @@ def test_the_closed_loop_centres_holds_stops_and_resumes(graph):
     graph.run("follower_node", "-r", f"cmd_vel:={COMMAND_TOPIC}", enabled=True)
     answers = graph.listen(Detection2DArray, f"{TRACKER}/detections")
     commands = graph.listen(Twist, COMMAND_TOPIC)
-    graph.run("simulator_node")
+    graph.run("simulator_node", depth_image="sound")
 
     def assert_on_target(frames_to_settle, frames):
         answers.clear()
@@ -132,10 +256,10 @@ def test_the_closed_loop_centres_holds_stops_and_resumes(graph):
         assert max(abs(box.width / first.width - 1) for box in boxes) < 0.05
 
     assert_on_target(90, 120)
-    for fault in ("covered", "paused"):
+    for fault in ("covered", "paused", "frozen"):
         graph.wait(lambda: is_moving(commands))
         graph.set(SIMULATOR, fault, True)
-        graph.pause(0.3)
+        graph.pause(0.6 if fault == "frozen" else 0.3)
         stopped = len(commands) - 1
         graph.pause(0.7)
         assert all(command == Twist() for command in commands[stopped:])

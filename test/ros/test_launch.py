@@ -9,6 +9,7 @@ pytest.importorskip("launch_ros")
 from geometry_msgs.msg import PoseStamped, Twist
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
+from std_msgs.msg import Float64MultiArray
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros import Box
@@ -46,6 +47,7 @@ def test_given_arguments_win_over_the_file_and_the_rest_do_not(graph, tmp_path):
         ("tracker", ["U:=0"], "from 1 to 16"),
         ("tracker", ["params_file:=missing.yaml"], "missing.yaml"),
         ("follow", [], "cmd_vel"),
+        ("follow", ["joint_velocities:=head", "mode:=base"], "cmd_vel"),
         ("follow", ["cmd_vel:=nowhere", "method:=paper"], "may not steer a robot"),
     ],
 )
@@ -64,6 +66,21 @@ def test_follow_starts_still_and_ends_with_its_launcher(graph):
     process.stop(signal.SIGKILL)
     topics = [f"{graph.namespace}/{name}" for name in ("wheels", f"{TRACKER}/detection")]
     graph.wait(lambda: not any(map(graph.node.count_publishers, topics)))
+
+
+def test_follow_steers_a_head_in_place_of_a_base(graph):
+    launch(graph, "follow", "joint_velocities:=head")
+    speeds = graph.listen(Float64MultiArray, "head")
+    assert list(graph.wait(lambda: speeds)[0].data) == [0, 0]
+    assert not graph.node.count_publishers(f"{graph.namespace}/cmd_vel")
+
+
+def test_the_simulated_head_centres_the_target(graph):
+    launch(graph, "servo", "mode:=pan_tilt", "depth_image:=sound", "twin:=true")
+    poses = graph.listen(PoseStamped, f"/patchcsk_sim/{TRACKER}/pose")
+    graph.wait(lambda: len(poses) > 120)
+    position = poses[-1].pose.position
+    assert (abs(position.x) < 0.05, abs(position.y) < 0.05, position.z > 1.85) == (True,) * 3
 
 
 def test_the_demo_tracks(graph):

@@ -1,5 +1,6 @@
 import time
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
@@ -22,7 +23,7 @@ from support import bags
 from support.command import patchcsk
 from support.graph import LATCHED, TRACKER, header
 from support.rig import stamp
-from support.scenes import picture
+from support.scenes import noisy, picture
 
 LEFT, RIGHT = Box(20, 90, 60, 50), Box(240, 90, 60, 50)
 BOTH = picture(LEFT, extra=[(7, RIGHT)])
@@ -122,10 +123,11 @@ def test_the_follower_follows_only_the_selected_and_stops_at_every_change(graph,
     session = tracker(max_targets=4)
     graph.run("follower_node", max_age=2)
     client, commands = Client(graph), graph.listen(Twist, "cmd_vel")
+    random = np.random.default_rng(0)
 
     def turn():
         for _ in range(10):
-            session.send(BOTH, time.time_ns())
+            session.send(noisy(BOTH, 1, random), time.time_ns())
             graph.pause(0.03)
         return commands[-1].angular.z
 

@@ -16,7 +16,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image, RegionOfInterest
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2DArray
 
@@ -50,6 +50,15 @@ def roi_message(box):
 
 def box_in(detections):
     return read_detection(detections.detections[0]).box if detections.detections else None
+
+
+def calibrate(graph, focal_length=300.0):
+    """For frames of 320x240."""
+    k = [focal_length, 0.0, 159.5, 0.0, focal_length, 119.5, 0.0, 0.0, 1.0]
+    publisher = graph.node.create_publisher(CameraInfo, "camera_info", LATCHED)
+    publisher.publish(CameraInfo(width=320, height=240, k=k, distortion_model="plumb_bob"))
+    graph.wait(lambda: publisher.get_subscription_count() == 2)
+    graph.pause(0.2)
 
 
 class Process:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
+import numpy as np
+
 from patchcsk_ros.pipeline.geometry.lens import Vector, fisheye_ray, pinhole_ray
+from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.region import Region
 
 _LENSES = {
@@ -14,12 +18,14 @@ _LENSES = {
     "equidistant": fisheye_ray,
     "fisheye": fisheye_ray,
 }
+_SIDE = re.compile(r"(?<![a-z])(?:left|right|infra[12])(?![a-z])")
 
 
 class Camera:
     """Raises ValueError, with the remedy, where the calibration cannot give a true ray."""
 
-    def __init__(self, info: Any, rectified: bool | None) -> None:
+    def __init__(self, info: Any, rectified: bool | None, frame_id: str = "") -> None:
+        """`frame_id` is the images' own."""
         k, p, d = ([float(value) for value in values] for values in (info.k, info.p, info.d))
         if k[0] == 0:
             raise ValueError("the camera is uncalibrated (k[0] is 0); calibrate it")
@@ -40,6 +46,10 @@ class Camera:
         self._coefficients = [] if rectified else d
         if not (self._fx > 0 and self._fy > 0 and math.isfinite(sum([*matrix, *d]))):
             raise ValueError(f"the matrix {'p' if rectified else 'k'} of camera_info is invalid")
+        self._origin = Vector(0, 0, 0)
+        self._rotation: Floats | None = None
+        if (p[3] or p[7]) and _is_the_pairs_frame(frame_id, info):
+            self._join_the_pair(p, None if rectified else info.r)
         self._binning = info.binning_x or 1, info.binning_y or 1
         self._offset = info.roi.x_offset, info.roi.y_offset
         self._size = (
@@ -62,9 +72,37 @@ class Camera:
         right = x * self._binning[0] + self._offset[0] - 0.5 - self._cx - self._skew * down
         return self._lens(complex(right / self._fx, down), self._coefficients)
 
-    def depth_from_width(self, region: Region, metres: float) -> float:
-        """The z of a target that is `metres` wide along its own axis, and faces the camera."""
+    def bearing(self, ray: Vector) -> Vector:
+        """A `ray` of this camera, along the axes of the frame that its images name."""
+        return ray if self._rotation is None else Vector(*(self._rotation @ ray).tolist())
+
+    def point(self, ray: Vector, z: float) -> Vector:
+        """What this camera sees on a `ray` at depth `z`, in that frame."""
+        (x, y, z), origin = self.bearing(ray.times(z / ray.z)), self._origin
+        return Vector(x + origin.x, y + origin.y, z)
+
+    def span(self, region: Region) -> float:
+        """Width over z, for a target that faces the camera. The width is along its own axis."""
         left, right = (self.ray(*region.shifted(half, 0)[:2]) for half in (-0.5, 0.5))
         if min(left.z, right.z) <= 0:
             raise ValueError("the target is not in front of the camera")
-        return metres / math.dist(*((ray.x / ray.z, ray.y / ray.z) for ray in (left, right)))
+        return math.dist(*((ray.x / ray.z, ray.y / ray.z) for ray in (left, right)))
+
+    def _join_the_pair(self, p: list[float], r: Any) -> None:
+        if not (p[0] > 0 and p[5] > 0 and math.isfinite(sum(p))):
+            raise ValueError("the matrix p of camera_info is invalid")
+        self._origin = Vector(-p[3] / p[0], -p[7] / p[5], 0)
+        if r is not None and any(r):
+            self._rotation = np.reshape(r, (3, 3))
+            if not np.allclose(self._rotation @ self._rotation.T, np.eye(3), atol=1e-3):
+                raise ValueError("the matrix r of camera_info is no rotation")
+
+
+def _is_the_pairs_frame(frame_id: str, info: Any) -> bool:
+    """P's baseline leads to the left camera's frame, which by convention both images name.
+
+    Some drivers give the right camera a frame of its own, and leave the baseline in P.
+    """
+    sides = _SIDE.findall(frame_id.lower())
+    is_described = not frame_id or info.header.frame_id in ("", frame_id)
+    return is_described and sides[-1:] not in (["right"], ["infra2"])

@@ -1,49 +1,148 @@
-"""The target's depth from an aligned depth image."""
+"""The surfaces that an aligned depth image shows in a box, and how each lies against the box."""
 
 from __future__ import annotations
 
-from typing import Any
+import enum
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box
 
 _METRES_PER_UNIT = {"16UC1": 0.001, "mono16": 0.001, "32FC1": 1.0}
-_SAMPLES_A_SIDE = 32
-_CORE = 0.6
-_SURROUNDINGS = 2.0
+# Samples across 1.8 boxes, and those of the middle 0.6, the box, and a strip on either side.
+# They are unevenly spaced, so that they do not fall in step with bars or interlaced holes.
+_OFFSETS = (np.arange(54) - 27 + np.arange(54) * 0.618 % 1) / 30
+_CORE, _BOX, _BEFORE, _AFTER = slice(18, 36), slice(12, 42), slice(0, 9), slice(45, 54)
 _MIN_VALID_SHARE = 1 / 3
-_FOREGROUND_RATIO = 0.9
-_MIN_FOREGROUND_SHARE = 0.3
+_MIN_SHARE, _CLEAR_SHARE = 0.15, 0.3  # of the middle: for a known surface, and for a new one
+_THINNEST, _THICKEST, _SPREADS = 0.03, 0.1, 2.5  # a surface's half thickness
+_CONTINUING_SHARE = 0.5
+_MOST_SURFACES = 3
+_HOLE_EXCESS = 0.25
+
+
+class Extent(enum.IntEnum):
+    """How far a surface goes on outside the box. The less, the likelier it is the target."""
+
+    CONFINED = 0
+    BAND = 1  # on two opposite sides, as a pole does
+    BACKDROP = 2
+
+
+class Surface(NamedTuple):
+    """`level` is the logarithm of z in metres, so all its differences are shares of the range."""
+
+    level: float
+    extent: Extent
 
 
 class DepthImage:
-    def __init__(self, message: Any) -> None:
+    def __init__(self, message: Any, earlier: DepthImage | None = None) -> None:
         """Raises ValueError for a message that is not a whole depth image."""
         if message.encoding not in _METRES_PER_UNIT:
             raise ValueError(f"depth must be 16UC1 or 32FC1, not {message.encoding!r:.40}")
-        self._samples: NDArray[Any] = decode_raw(message).samples
-        self._unit = _METRES_PER_UNIT[message.encoding]
-        self.height, self.width = self._samples.shape
+        self._image, self._unit = decode_raw(message), _METRES_PER_UNIT[message.encoding]
+        self._earlier = earlier._image if earlier else None
+        self.width, self.height = self._image.width, self._image.height
 
-    def depth_of(self, box: Box) -> float:
-        """The target's z in metres. Raises ValueError where too few of its pixels have one."""
-        core, count = self._valid_depths(box.grown(_CORE))
-        if len(core) < _MIN_VALID_SHARE * count:
-            raise ValueError("most of the target has no valid depth")
-        around, _ = self._valid_depths(box.grown(_SURROUNDINGS))
-        if len(around):
-            # The background may show through most of the box, as with a chair or a ring.
-            foreground = core[core < _FOREGROUND_RATIO * np.median(around)]
-            if len(foreground) >= _MIN_FOREGROUND_SHARE * len(core):
-                core = foreground
-        # Unlike a median, this is never the mean of two surfaces.
-        return float(np.sort(core)[len(core) // 2]) * self._unit
+    @cached_property
+    def is_repeat(self) -> bool:
+        return self._earlier is not None and self._image.repeats(self._earlier)
 
-    def _valid_depths(self, box: Box) -> tuple[Floats, int]:
-        samples = self._samples[box.sparse_slices(self.width, self.height, _SAMPLES_A_SIDE)]
+    def around(self, box: Box) -> DepthPatch:
+        """Raises ValueError where too few of the target's pixels have a depth."""
+        x, y = box.centre
+        rows, columns = np.floor([y + box.height * _OFFSETS, x + box.width * _OFFSETS]).astype(int)
+        inside = np.outer(
+            (rows >= 0) & (rows < self.height), (columns >= 0) & (columns < self.width)
+        )
+        places = np.ix_(rows.clip(0, self.height - 1), columns.clip(0, self.width - 1))
+        samples = self._image.samples[places]
         saturated = np.inf if samples.dtype.kind == "f" else 2**16 - 1
-        return samples[(samples > 0) & (samples < saturated)].astype(np.float64), samples.size
+        is_valid = inside & (samples > 0) & (samples < saturated)
+        metres = np.where(is_valid, samples, np.inf).astype(np.float64) * self._unit
+        return DepthPatch(np.log(metres), inside, self.is_repeat)
+
+
+class DepthPatch:
+    """`levels` (54, 54) is infinite where there is no depth, and `inside` is the frame's part."""
+
+    def __init__(self, levels: Floats, inside: Any, is_repeat: bool) -> None:
+        self.is_repeat = is_repeat
+        self._levels, self._inside = levels, inside
+        core = levels[_CORE, _CORE]
+        self._core = np.sort(core[np.isfinite(core)])
+        self._count = int(inside[_CORE, _CORE].sum())
+        if len(self._core) < max(_MIN_VALID_SHARE * self._count, 1):
+            raise ValueError("most of the target has no valid depth")
+
+    def near(self, level: float, reach: float) -> Surface | None:
+        """The surface that has pixels within `reach` of `level`, if they are enough."""
+        members = _gather(self._core, level, reach)
+        if len(members) < max(_MIN_SHARE * self._count, 1):
+            return None
+        return self._unless_seen_through(self._surface(members))
+
+    @cached_property
+    def likeliest(self) -> Surface | None:
+        """With nothing known: the one that ends with the box, and of equals the nearest.
+
+        The background may show through most of the box, as with a chair or a ring.
+        """
+        groups, rest = list[Floats](), self._core
+        while len(rest) and len(groups) < _MOST_SURFACES:
+            crowding = np.searchsorted(rest, rest + _THINNEST) - np.arange(len(rest))
+            groups.append(_gather(rest, rest[crowding.argmax()] + _THINNEST / 2, _THINNEST))
+            rest = rest[(rest < groups[-1][0]) | (rest > groups[-1][-1])]
+        clear = [group for group in groups if len(group) >= _CLEAR_SHARE * len(self._core)]
+        surfaces = map(self._surface, clear or [max(groups, key=len)])
+        return self._unless_seen_through(min(surfaces, key=lambda s: (s.extent, s.level)))
+
+    def _surface(self, members: Floats) -> Surface:
+        level, spread = _middle_and_spread(members)
+        is_on_it = np.abs(self._levels - level) <= _thickness(spread)
+        enough = _CONTINUING_SHARE * np.count_nonzero(is_on_it[_BOX, _BOX]) / 30**2
+        left, right, above, below = (
+            np.count_nonzero(strip) > enough * strip.size for strip in _strips(is_on_it)
+        )
+        if left + right + above + below >= 3:
+            return Surface(level, Extent.BACKDROP)
+        is_band = (left and right) or (above and below)
+        return Surface(level, Extent.BAND if is_band else Extent.CONFINED)
+
+    def _unless_seen_through(self, surface: Surface) -> Surface | None:
+        """Holes that are only in the box are a target that returns no depth, before a wall."""
+        if surface.extent is not Extent.BACKDROP:
+            return surface
+        valid = sum(map(np.count_nonzero, _strips(np.isfinite(self._levels))))
+        around = valid / sum(map(np.count_nonzero, _strips(self._inside)))
+        return None if around - len(self._core) / self._count > _HOLE_EXCESS else surface
+
+
+def _strips(grid: Any) -> list[Any]:
+    return [grid[_BOX, _BEFORE], grid[_BOX, _AFTER], grid[_BEFORE, _BOX], grid[_AFTER, _BOX]]
+
+
+def _gather(levels: Floats, level: float, reach: float) -> Floats:
+    """Mean shift on sorted `levels`, in a window that takes on the surface's own thickness."""
+    for _ in range(4):
+        first, last = np.searchsorted(levels, (level - reach, level + reach))
+        if not len(members := levels[first:last]):
+            break
+        level, spread = _middle_and_spread(members)
+        reach = _thickness(spread)
+    return members
+
+
+def _middle_and_spread(members: Floats) -> tuple[float, float]:
+    """Unlike a median, the middle is never the mean of two surfaces."""
+    count = len(members)
+    return float(members[count // 2]), float(members[3 * count // 4] - members[count // 4]) / 1.349
+
+
+def _thickness(spread: float) -> float:
+    return min(max(_SPREADS * spread, _THINNEST), _THICKEST)

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from patchcsk_ros.pipeline.frame_result import FrameResult, Position
+from patchcsk_ros.pipeline.frame_result import FrameResult, Position, Target
 from patchcsk_ros.pipeline.geometry.camera import Camera
-from patchcsk_ros.pipeline.geometry.depth import DepthImage
+from patchcsk_ros.pipeline.geometry.depth import DepthImage, Surface
+from patchcsk_ros.pipeline.geometry.kinematics import FIXES_KEPT, Fix
 from patchcsk_ros.pipeline.geometry.lens import Vector
+from patchcsk_ros.pipeline.geometry.ranging import Look, RangeFilter
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 from patchcsk_ros.pipeline.track import Track
-from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.region import Region
 
 _DEPTHS_KEPT = 8
 _SIGHTINGS_KEPT = 30
@@ -27,10 +28,20 @@ class _Sighting(NamedTuple):
     header: Any
     stamp_ns: int
     previous_stamp_ns: int
-    region: Region
+    seconds: float
+    target: Target
     ray: Vector
     camera: Camera
     selection: int | None  # the table's count, if the target was selected
+
+
+@dataclass
+class _Located:
+    """What is kept for one target."""
+
+    waiting: deque[_Sighting] = field(default_factory=deque)
+    ranges: RangeFilter = field(default_factory=RangeFilter)
+    fixes: deque[Fix] = field(default_factory=lambda: deque(maxlen=FIXES_KEPT))
 
 
 class Locator:
@@ -38,7 +49,7 @@ class Locator:
         self._log = log
         self._info: Any = None
         self._depths: deque[tuple[int, DepthImage]] = deque(maxlen=_DEPTHS_KEPT)
-        self._waiting: dict[Track, deque[_Sighting]] = {}
+        self._located: dict[Track, _Located] = {}
         self._depths_since_frame = 0
         self._stamp_ns = -1
         self._frame_size = (0, 0)
@@ -48,17 +59,19 @@ class Locator:
 
     def add_depth(self, message: Any) -> None:
         try:
-            self._depths.append((stamp_of(message), DepthImage(message)))
+            earlier = self._depths[-1][1] if self._depths else None
+            self._depths.append((stamp_of(message), DepthImage(message, earlier)))
             self._depths_since_frame += 1
         except ValueError as error:
             self._log.throttled("depth", f"skipped a depth image: {error}")
 
     def forget(self) -> None:
         """No position is owed any more for the frames so far."""
-        self._waiting.clear()
+        for located in self._located.values():
+            located.waiting.clear()
 
     def locate(
-        self, result: FrameResult, header: Any, table: Table, settings: Settings
+        self, result: FrameResult, header: Any, seconds: float, table: Table, settings: Settings
     ) -> FrameResult:
         """`result` with each target's bearing, and all positions that can be given by now."""
         previous_ns, self._stamp_ns = self._stamp_ns, result.stamp_ns
@@ -70,14 +83,18 @@ class Locator:
         self._depths_since_frame = 0
         self._frame_size = result.image.width, result.image.height
         rays = {}
-        if camera := self._camera(settings) if result.in_sight else None:
+        if camera := self._camera(settings, header) if result.in_sight else None:
             for target in result.in_sight:
-                if ray := self._ray(camera, target.region):
-                    rays[target.id] = ray
-                    stamps = self._stamp_ns, previous_ns
+                if ray := self._ray(camera, target):
+                    rays[target.id] = camera.bearing(ray)
+                    times = self._stamp_ns, previous_ns, seconds
                     selection = table.selections if target.is_selected else None
-                    sighting = _Sighting(header, *stamps, target.region, ray, camera, selection)
-                    self._waiting.setdefault(table[target.id], deque()).append(sighting)
+                    sighting = _Sighting(header, *times, target, ray, camera, selection)
+                    if (track := table[target.id]) not in self._located:
+                        self._located[track] = _Located()
+                    self._located[track].waiting.append(sighting)
+        if not self._located:
+            return result
         positions = self.positions(table, settings)
         if not rays:
             return replace(result, positions=tuple(positions))
@@ -90,45 +107,46 @@ class Locator:
 
     def positions(self, table: Table, settings: Settings) -> list[Position]:
         """Those that can be given now: in order, and at most one per target and frame."""
-        self._waiting = {t: self._waiting[t] for t in table if t in self._waiting and t.is_tracking}
+        self._located = {track: self._located[track] for track in table if track in self._located}
         found = []
-        for track, waiting in self._waiting.items():
+        for track, located in self._located.items():
+            waiting = located.waiting
+            if not track.is_tracking:
+                waiting.clear()
             while waiting:
                 depth, is_final = self._depth_for(waiting, settings)
                 if not is_final and len(waiting) < _SIGHTINGS_KEPT:
                     break
                 sighting = waiting.popleft()
-                # A newer frame gives a better estimate from the width than one that waited in vain.
-                if point := self._point(sighting, depth, 0.0 if waiting else settings.target_width):
+                try:
+                    fix = self._fix(sighting, depth, located, settings)
+                except (ValueError, ArithmeticError) as error:
+                    self._log.throttled(f"pose {error!s:.12}", f"no pose: {error}")
+                    continue
+                if fix:
+                    located.fixes.append(fix)
+                    when = sighting.header, sighting.stamp_ns
                     whose = track.id, sighting.selection == table.selections
-                    found.append(Position(sighting.header, sighting.stamp_ns, *whose, point))
+                    found.append(Position(*when, *whose, fix.point, tuple(located.fixes)))
         return found
 
-    def _camera(self, settings: Settings) -> Camera | None:
+    def _camera(self, settings: Settings, header: Any) -> Camera | None:
         if self._info is None:
             return None
         try:
-            camera = Camera(self._info, settings.rectified)
+            camera = Camera(self._info, settings.rectified, header.frame_id if header else "")
             camera.check_size(*self._frame_size)
         except (ValueError, ArithmeticError) as error:
             self._log.throttled("bearing", f"no bearing or pose: {error}")
             return None
         return camera
 
-    def _ray(self, camera: Camera, region: Region) -> Vector | None:
+    def _ray(self, camera: Camera, target: Target) -> Vector | None:
         try:
-            return camera.ray(region.x, region.y)
+            return camera.ray(target.region.x, target.region.y)
         except (ValueError, ArithmeticError) as error:
             self._log.throttled("bearing", f"no bearing or pose: {error}")
             return None
-
-    def _point(self, sighting: _Sighting, depth: DepthImage | None, width: float) -> Vector | None:
-        try:
-            z = self._z_of(sighting, depth, width)
-        except (ValueError, ArithmeticError) as error:
-            self._log.throttled("pose", f"no pose: {error}")
-            return None
-        return sighting.ray.times(z / sighting.ray.z) if z else None
 
     def _depth_for(
         self, waiting: deque[_Sighting], settings: Settings
@@ -150,19 +168,33 @@ class Locator:
         is_last_frames = abs(stamp_ns - sighting.previous_stamp_ns) < offset
         return depth, has_passed or not is_last_frames or len(waiting) > 1
 
-    def _z_of(self, sighting: _Sighting, depth: DepthImage | None, width: float) -> float | None:
-        if sighting.ray.z <= 0:
-            raise ValueError("the target is not in front of the camera")
+    def _fix(
+        self, sighting: _Sighting, depth: DepthImage | None, located: _Located, settings: Settings
+    ) -> Fix | None:
+        # A newer frame gives a better estimate from the width than one that waited in vain.
+        width = 0.0 if located.waiting else settings.target_width
+        if not (self._depths or width):
+            return None
+        target, camera = sighting.target, sighting.camera
+        span = camera.span(target.region)
+        look, surface = _look_at(target, span, sighting.seconds, settings), None
         if self._depths:
             try:
-                return self._measured_z(sighting.region.box(), depth)
+                surface = self._surface_of(target, depth, located.ranges, look)
             except ValueError as error:
                 if not width:
                     raise
                 self._log.throttled("width", f"range comes from target_width: {error}")
-        return sighting.camera.depth_from_width(sighting.region, width) if width else None
+        # A width that is a little off would make the range step whenever depth drops out.
+        level = surface.level if surface else located.ranges.by_scale(look)
+        point = camera.point(sighting.ray, width / span if level is None else math.exp(level))
+        pixel = span / target.region.width
+        side, is_from_depth = pixel * target.region.side, surface is not None
+        return Fix(look.seconds, point, pixel, side, target.score, is_from_depth)
 
-    def _measured_z(self, box: Box, depth: DepthImage | None) -> float:
+    def _surface_of(
+        self, target: Target, depth: DepthImage | None, ranges: RangeFilter, look: Look
+    ) -> Surface:
         if depth is None:
             raise ValueError("no depth image is within depth_tolerance of the frame")
         if (depth.width, depth.height) != self._frame_size:
@@ -171,4 +203,12 @@ class Locator:
                     depth.width, depth.height, *self._frame_size
                 )
             )
-        return depth.depth_of(box)
+        return ranges.measure(depth.around(target.region.box()), look)
+
+
+def _look_at(target: Target, span: float, seconds: float, settings: Settings) -> Look:
+    """One column or row of patches holds that side's size, which then says nothing of range."""
+    has_x, has_y = settings.U > 1, settings.V > 1
+    share_of_y = has_y / max(has_x + has_y, 1)
+    size = math.log(span) + share_of_y * math.log(target.scale[1] / target.scale[0])
+    return Look(seconds, size, settings.rho > 0 and (has_x or has_y))

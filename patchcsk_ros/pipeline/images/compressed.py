@@ -13,6 +13,7 @@ from patchcsk_ros.pipeline.images.layouts import BayerImage, Image, PackedImage
 from patchcsk_ros.pipeline.images.limits import FrameError, check_frame_size
 
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
+_COLOUR = re.compile(r"(rgb|bgr)a?(8|16);")
 _PNM = re.compile(rb"P[1-6](?:\s|#.*\n)+(\d{1,9})(?:\s|#.*\n)+(\d{1,9})\s")
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _ANY_PIXELS = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
@@ -25,6 +26,9 @@ def decode_compressed(message: Any) -> Image:
     mosaic = _BAYER.match(message.format)
     if mosaic and not image.is_colour and "mono" not in message.format:
         return BayerImage(image.samples, mosaic[1], image.nbytes)
+    # image_transport takes colour as RGB unless the part after the semicolon says BGR.
+    if image.is_colour and _COLOUR.match(message.format) and "compressed bgr" not in message.format:
+        return PackedImage(image.samples, image.nbytes, red_first=True)
     return image
 
 

@@ -15,6 +15,8 @@ from patchcsk_ros.tracking.frame import take_window
 
 Levels = tuple[float, float]
 
+_FEW = 16
+
 
 class Image(ABC):
     """A frame as the camera sent it. `levels` are the sample values shown as black and white."""
@@ -30,6 +32,15 @@ class Image(ABC):
     def is_deep(self) -> bool:
         """Whether the samples need `levels` to become bytes."""
         return bool(self.samples.dtype != np.uint8)
+
+    def repeats(self, other: Image) -> bool:
+        """Whether every sample is the same. A few are enough to tell most frames apart."""
+        few = np.s_[:: max(self.height // _FEW, 1), :: max(self.width // _FEW, 1)]
+        may_be_nan = self.samples.dtype.kind == "f"
+        return all(
+            np.array_equal(self.samples[part], other.samples[part], equal_nan=may_be_nan)
+            for part in (few, ...)
+        )
 
     def with_levels(self, levels: Levels) -> Image:
         image = copy.copy(self)

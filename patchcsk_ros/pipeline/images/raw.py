@@ -18,6 +18,7 @@ _KINDS = {"u": "u", "s": "i", "f": "f"}
 _YUV422 = {"yuv422": (1, 0, 2), "uyvy": (1, 0, 2), "yuv422_yuy2": (0, 1, 3), "yuyv": (0, 1, 3)}
 # Where U is in a chroma pair, and the power of two by which chroma is thinned.
 _SEMIPLANAR = {"nv12": (0, 1), "nv21": (1, 1), "nv24": (0, 0)}
+_MOST_PADDING = 1.3
 
 
 def decode_raw(message: Any) -> Image:
@@ -61,8 +62,10 @@ def _yuv422(message: Any, y: int, u: int, v: int) -> Image:
 def _semiplanar(message: Any, u: int, shift: int) -> Image:
     width, height, step, byte = message.width, message.height, message.step, np.dtype("u1")
     planes = 1.5 if shift else 3
-    if len(message.data) == step * height and step >= planes * width:
-        step = int(step / planes)  # some drivers count chroma in, so that step * height is the size
+    # Some drivers count chroma in, so that step * height is the size. A far larger step is
+    # a guess at two bytes a pixel, and says nothing of where the rows begin.
+    if len(message.data) == step * height and 1 <= step / (planes * width) < _MOST_PADDING:
+        step = int(step / planes)
     luma = _rows(message, byte, height, width, step)
     pairs, chroma_rows = (width + shift) >> shift, (height + shift) >> shift
     chroma_step = step + step % 2 if step == width and shift else 2 * step >> shift
@@ -80,5 +83,8 @@ def _rows(
         raise FrameError(f"step is {step}, but a row of {image} takes {row_bytes} bytes")
     needed = offset + step * (count - 1) + row_bytes
     if len(message.data) < needed:
-        raise FrameError(f"the buffer is short: {len(message.data)} bytes; {image} needs {needed}")
+        raise FrameError(
+            f"the buffer is short: {len(message.data)} bytes; "
+            f"{image} with a step of {message.step} needs {needed}"
+        )
     return np.ndarray((count, samples), dtype, message.data, offset, (step, dtype.itemsize))

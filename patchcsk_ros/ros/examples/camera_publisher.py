@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+import numpy as np
+from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -18,11 +20,12 @@ _SETTLING_SECONDS = 0.5
 
 
 class CameraPublisher:
-    def __init__(self, node: Node, focal_length: float) -> None:
+    def __init__(self, node: Node, focal_length: float, has_depth: bool = False) -> None:
         """A focal length of 0 says that the camera is uncalibrated."""
         self._node, self._focal_length = node, float(focal_length)
         self._images = node.create_publisher(Image, "image", _DEPTH)
         self._infos = node.create_publisher(CameraInfo, "camera_info", _DEPTH)
+        self._depths = node.create_publisher(Image, "depth", _DEPTH) if has_depth else None
         self._first_watched_at: float | None = None
 
     def has_had_subscriber(self) -> bool:
@@ -32,7 +35,7 @@ class CameraPublisher:
             self._first_watched_at = now
         return now - (self._first_watched_at or now) > _SETTLING_SECONDS
 
-    def publish(self, pixels: Pixels) -> Header:
+    def publish(self, pixels: Pixels, millimetres: NDArray[np.uint16] | None = None) -> Header:
         header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=_FRAME_ID)
         height, width = pixels.shape[:2]
         info = CameraInfo(header=header, width=width, height=height, distortion_model="plumb_bob")
@@ -44,4 +47,6 @@ class CameraPublisher:
             info.p = [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
         self._infos.publish(info)
         self._images.publish(messages.image(header, pixels))
+        if self._depths and millimetres is not None:
+            self._depths.publish(messages.image(header, millimetres, "16UC1"))
         return header

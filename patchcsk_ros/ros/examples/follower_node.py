@@ -1,37 +1,34 @@
-"""An example servo controller: the tracker's outputs in, `cmd_vel` out. In doubt it stops."""
+"""An example servo controller: the tracker's outputs in, speeds for a base or a head out."""
 
 from __future__ import annotations
 
-import math
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, Vector3Stamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from vision_msgs.msg import Detection2D
 
-from patchcsk_ros.following import Command, Follower, FollowerSettings, Sighting
+from patchcsk_ros.following.follower import PERIOD, Follower
+from patchcsk_ros.following.inbox import Now, Received
+from patchcsk_ros.following.law import Command
+from patchcsk_ros.following.settings import PAN_TILT, FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
-from patchcsk_ros.pipeline.frame_result import IDLE
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
+from patchcsk_ros.pipeline.timeline import stamp_of
+from patchcsk_ros.ros.examples.drives import LAST_STOPS, Base, Head
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.roster import selection_in
 from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.subscriptions import LATCHED
 
-_PERIOD = 0.02
-_LAST_STOPS = 5
-_BASE_FRAME = "base_link"
-_ONE_FRAME = ("detection", "bearing", "scale")
-
-
-class _Received(NamedTuple):
-    message: Any
-    at: float
+_FIXED = ("mode", "stamped")
+_SHORTEST_RESTART_SECONDS = 0.1
 
 
 class FollowerNode(ProcessNode):
@@ -39,129 +36,70 @@ class FollowerNode(ProcessNode):
 
     def __init__(self) -> None:
         super().__init__("patchcsk_follower")
-        self._settings = declare_options(
-            self, FollowerSettings(), self._configure, Settings.rules()
+        settings = declare_options(self, FollowerSettings(), self._configure, Settings.rules())
+        self.add_on_set_parameters_callback(self._note_enabling)
+        self._follower = follower = Follower(settings, lambda text: self.get_logger().warning(text))
+        self._is_enabled = settings.enabled
+        self._drive = Head(self) if settings.mode == PAN_TILT else Base(self, settings.stamped)
+        self._trackers: set[bytes] = set()
+        self._detected_at = 0.0
+        self._listen(Detection2D, "detection", self._on_detection)
+        self._listen(Vector3Stamped, "bearing", lambda m: self._pass("bearing", m, _xyz(m.vector)))
+        self._listen(Vector3Stamped, "scale", lambda m: self._pass("scale", m, m.vector.z))
+        self._listen(PoseStamped, "pose", lambda m: self._pass("pose", m, _xyz(m.pose.position)))
+        self._listen(String, "state", lambda m: follower.note_state(m.data), LATCHED)
+        self._listen(Bool, "frozen", lambda m: follower.note_frozen(m.data), LATCHED)
+        self._listen(
+            DiagnosticArray, "targets", lambda m: follower.note_selection(selection_in(m)), LATCHED
         )
-        self._follower = Follower()
-        self._target: str | None = None
-        self._target_was_dropped = False
-        self._selection = ""
-        self._latest: dict[str, _Received] = {}
-        self._frame: dict[str, _Received] = {}
-        self._commanded_at = self._had_bearing_at = time.monotonic()
-        kind = TwistStamped if self._settings.stamped else Twist
-        self._commands = self.create_publisher(kind, "cmd_vel", 1)
-        self._listen(Detection2D, "detection")
-        self._listen(Vector3Stamped, "bearing")
-        self._listen(Vector3Stamped, "scale")
-        self._listen(PoseStamped, "pose")
-        self.create_subscription(String, f"{TRACKER_NAME}/state", self._on_state, LATCHED)
-        self.create_subscription(
-            DiagnosticArray, f"{TRACKER_NAME}/targets", self._on_targets, LATCHED
-        )
-        self.every(_PERIOD, self._steer)
+        self.every(PERIOD, self._steer)
 
     def before_exit(self) -> None:
-        for _ in range(_LAST_STOPS):  # a best-effort base may miss one
-            self._publish(Command())
-            time.sleep(_PERIOD)
+        for _ in range(LAST_STOPS):
+            self._drive.publish(Command())
+            time.sleep(PERIOD)
 
     def _configure(self, settings: FollowerSettings) -> None:
-        if settings.stamped != self._settings.stamped:
-            raise ValueError("stamped is fixed at start-up")
-        if not settings.enabled:
-            self._follower, self._target, self._target_was_dropped = Follower(), None, False
-        self._settings = settings
+        for name in _FIXED:
+            if getattr(settings, name) != getattr(self._follower.settings, name):
+                raise ValueError(f"{name} is fixed at start-up")
+        self._is_enabled = settings.enabled
+        self._follower.configure(settings)
 
-    def _listen(self, kind: type, name: str) -> None:
-        self.create_subscription(
-            kind, f"{TRACKER_NAME}/{name}", lambda message: self._receive(name, message), 1
-        )
+    def _note_enabling(self, parameters: Sequence[Parameter]) -> SetParametersResult:
+        if any(each.name == "enabled" for each in parameters):
+            self._follower.trust_the_picture()
+        return SetParametersResult(successful=True)
 
-    def _receive(self, name: str, message: Any) -> None:
-        now = time.monotonic()
-        self._latest[name] = _Received(message, now)
-        if name == "bearing":
-            self._had_bearing_at = now
-        if name == "detection":
-            self._on_detection(message, now)
-        # Only outputs of one frame go together: a new target's bearing may overtake its id.
-        parts = {part: self._latest[part] for part in _ONE_FRAME if part in self._latest}
-        if len(parts) == len(_ONE_FRAME) and len({stamp_of(m) for m, _ in parts.values()}) == 1:
-            self._frame = parts
-            for part in parts:
-                del self._latest[part]
+    def _listen(self, kind: type, name: str, handle: Callable[[Any], None], qos: Any = 1) -> None:
+        def callback(message: Any) -> None:
+            handle(message)
+            if self._is_enabled and not self._follower.settings.enabled:
+                self.set_parameters([Parameter("enabled", value=False)])
 
-    def _on_detection(self, message: Detection2D, now: float) -> None:
-        if not self._settings.enabled:
-            return
-        if self._target is None:
-            self._target, self._had_bearing_at = message.id, now
-        elif message.id != self._target or self._target_was_dropped:
-            self._disable()
-        elif now - self._had_bearing_at > 1:
-            self._explain("the tracker gives no bearing; see camera_info and rectified")
+        self.create_subscription(kind, f"{TRACKER_NAME}/{name}", callback, qos)
 
-    def _on_targets(self, message: DiagnosticArray) -> None:
-        earlier, self._selection = self._selection, selection_in(message)
-        if earlier and earlier != self._selection:
-            self._frame, self._latest = {}, {}
-            if self._settings.enabled:
-                self._disable()
+    def _pass(self, part: str, message: Any, value: object) -> None:
+        self._follower.receive(part, Received(value, stamp_of(message), time.monotonic()))
 
-    def _disable(self) -> None:
-        self.get_logger().warning("the target changed; set enabled to true to follow the next")
-        self._frame = {}
-        self.set_parameters([Parameter("enabled", value=False)])
-
-    def _on_state(self, state: String) -> None:
-        self._had_bearing_at = time.monotonic()
-        if state.data != "tracking":
-            self._frame, self._latest = {}, {}
-        # A restarted tracker counts its ids from 1 again, so an equal id then proves nothing.
-        if state.data == IDLE and self._target is not None:
-            self._target_was_dropped = True
+    def _on_detection(self, message: Detection2D) -> None:
+        """A new tracker's boxes can come before its `~/targets`, but never before its discovery."""
+        earlier, self._detected_at = self._detected_at, time.monotonic()
+        if self._detected_at - earlier > _SHORTEST_RESTART_SECONDS or not self._trackers:
+            topic = self.resolve_topic_name(f"{TRACKER_NAME}/detection")
+            trackers = {bytes(p.endpoint_gid) for p in self.get_publishers_info_by_topic(topic)}
+            if self._trackers and trackers - self._trackers:
+                self._follower.note_restart()
+            self._trackers = trackers or self._trackers
+        self._pass("id", message, message.id)
 
     def _steer(self) -> None:
-        now = time.monotonic()
-        seconds, self._commanded_at = min(now - self._commanded_at, 5 * _PERIOD), now
-        if self._settings.enabled and (sighting := self._sighting(now)):
-            self._publish(self._follower.command(sighting, self._settings, seconds))
-        else:
-            self._publish(self._follower.stop())
+        now = Now(time.monotonic(), self.get_clock().now().nanoseconds)
+        self._drive.publish(self._follower.command(now))
 
-    def _sighting(self, now: float) -> Sighting | None:
-        if not self._frame or not all(self._is_fresh(part, now) for part in self._frame.values()):
-            return None
-        ray, distance = self._frame["bearing"].message.vector, None
-        if (pose := self._latest.get("pose")) and self._is_fresh(pose, now):
-            distance = math.hypot(pose.message.pose.position.x, pose.message.pose.position.z)
-        elif self._settings.target_range and not pose:
-            advice = "no pose has come, so target_range cannot be held; see depth and target_width"
-            self.get_logger().warning(advice, throttle_duration_sec=30, skip_first=True)
-        scale = self._frame["scale"].message.vector.z
-        return Sighting(Vector(ray.x, ray.y, ray.z), scale, distance)
 
-    def _is_fresh(self, received: _Received, now: float) -> bool:
-        waited, stamp_ns = now - received.at, stamp_of(received.message)
-        age = (self.get_clock().now().nanoseconds - stamp_ns) / SECOND if stamp_ns else waited
-        if waited <= self._settings.max_age < abs(age - waited):
-            self._explain(
-                f"results are {age - waited:.2f} s old on arrival; see max_age and clocks"
-            )
-        return max(waited, abs(age)) <= self._settings.max_age
-
-    def _explain(self, reason: str) -> None:
-        self.get_logger().warning(f"standing still: {reason}", throttle_duration_sec=30)
-
-    def _publish(self, command: Command) -> None:
-        message = twist = Twist()
-        twist.linear.x, twist.angular.z = command
-        if self._settings.stamped:
-            message = TwistStamped(twist=twist)
-            message.header.stamp = self.get_clock().now().to_msg()
-            message.header.frame_id = _BASE_FRAME
-        self._commands.publish(message)
+def _xyz(vector: Any) -> Vector:
+    return Vector(vector.x, vector.y, vector.z)
 
 
 def main() -> int:

@@ -17,6 +17,7 @@ from patchcsk_ros.tracking.dcf.fit import Fit
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.distractors import Witness
 
 _PIXELS = 24
 _ALONG = (np.arange(_PIXELS, dtype=np.float32) + 0.5) / _PIXELS - 0.5
@@ -45,6 +46,15 @@ class KeyframeParameters:
     objection_seconds: float = 1.0  # over which it fades, unless there is a cover
     hidden_seconds: float = 15.0  # for which a cover keeps it up
     uncovered_correlation: float = 0.85
+    # A target that was exact for so long, up to its loss, is expected back as it was for a while.
+    proven_seconds: float = 1.0
+    sudden_seconds: float = 1.0
+    awaited_seconds: float = 5.0
+    awaited_correlation: float = 0.8
+    refuting_correlation: float = 0.5
+    half_hidden_correlation: float = 0.55
+    just_now_seconds: float = 0.5
+    touched_correlation: float = 0.96
     anchor_gain: float = 0.8
     outdated_correlation: float = 0.75
     outdated_seconds: float = 0.5
@@ -59,6 +69,7 @@ class Keyframe:
     _solver: Floats
     _outdated_for: float
     _exact_for: float
+    _awaited_until: float
 
     def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
         self._parameters = parameters
@@ -70,18 +81,49 @@ class Keyframe:
         seconds = self._parameters.rigid_seconds
         return self._exact_for >= seconds and time - self.exact_at < seconds
 
+    def is_fresh(self, time: float) -> bool:
+        """Whether the target was exact just now, or until it was covered."""
+        is_recent = self.is_covered or time - self.exact_at < self._parameters.just_now_seconds
+        return is_recent and self._exact_for >= self._parameters.rigid_seconds
+
+    def is_touched(self, frame: Frame, region: Region) -> bool:
+        return self._correlation(_sample(frame, region)) < self._parameters.touched_correlation
+
+    def was_half_hidden(self, witness: Witness) -> bool:
+        parameters = self._parameters
+        is_recent = self.is_covered or witness.time - self.exact_at < parameters.sudden_seconds
+        if not (is_recent and self._exact_for >= parameters.rigid_seconds and witness.is_intact):
+            return False
+        picture = _sample(witness.frame, witness.region)
+        return self._correlation(picture) < parameters.half_hidden_correlation
+
+    def is_awaited(self, time: float) -> bool:
+        return time < self._awaited_until
+
+    def refutes(self, frame: Frame, region: Region) -> bool:
+        return self._correlation(_sample(frame, region)) < self._parameters.refuting_correlation
+
+    def note_loss(self, last_seen_at: float) -> None:
+        parameters = self._parameters
+        is_sudden = last_seen_at - self.exact_at < parameters.sudden_seconds or self.is_covered
+        if is_sudden and self._exact_for >= parameters.proven_seconds:
+            self._awaited_until = last_seen_at + parameters.awaited_seconds
+
     def objection(self, frame: Frame, region: Region, time: float) -> float:
         """Log odds against `region`: what has just been exactly itself must still look so."""
         parameters = self._parameters
         is_hidden = self.is_covered and time - self._covered_at < parameters.hidden_seconds
-        weight = 1.0 if is_hidden else 1 - (time - self.exact_at) / parameters.objection_seconds
+        is_awaited = self.is_awaited(time)
+        fading = 1 - (time - self.exact_at) / parameters.objection_seconds
+        weight = 1.0 if is_hidden or is_awaited else fading
         if weight <= 0 or self._exact_for < parameters.objection_after_seconds:
             return 0.0
         picture, least = _sample(frame, region), parameters.least_correlation
         if is_hidden and not self._shows_a_cover(picture):  # then this is not even a part of it
             least = parameters.uncovered_correlation
-        correlation = float(_normalised(picture)[0] @ self._weighted)
-        return weight * parameters.objection * max(least - correlation, 0)
+        elif is_awaited and not is_hidden:
+            least = parameters.awaited_correlation
+        return weight * parameters.objection * max(least - self._correlation(picture), 0)
 
     def compare(self, frame: Frame, region: Region, time: float, seconds: float) -> Fit | None:
         """Updates `is_covered`. Where the picture fits, gives the drift that it shows."""
@@ -96,7 +138,7 @@ class Keyframe:
         if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
             self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0
         elif correlation >= parameters.anchor_correlation:
-            self.is_covered, self.shape = False, region
+            self.is_covered, self.shape, self._awaited_until = False, region, 0.0
             step = parameters.anchor_gain * self._solver @ (self._normalised - normalised)
             x, y, wider, taller, roll = step.clip(-_LARGEST_STEP, _LARGEST_STEP).tolist()
             return Fit((x, y), (1 + wider, 1 + taller), roll)
@@ -106,6 +148,9 @@ class Keyframe:
             self.is_covered = False
             self._take(picture, region)
         return None
+
+    def _correlation(self, picture: Floats) -> float:
+        return float(_normalised(picture)[0] @ self._weighted)
 
     def _shows_a_cover(self, picture: Floats) -> bool:
         """Whether it has changed utterly along one side, and not at all along the opposite."""
@@ -125,6 +170,7 @@ class Keyframe:
     def _take(self, picture: Floats, region: Region) -> None:
         """Prepares one Gauss-Newton step for the shift, the two growths and the roll."""
         self._picture, self._outdated_for, self._exact_for = picture, 0.0, 0.0
+        self._awaited_until = 0.0
         self._normalised, self._spread = _normalised(picture)
         self._weighted = self._normalised * _WEIGHTS
         self.shape = region  # where it last fitted

@@ -27,12 +27,14 @@ from patchcsk_ros.tracking.robust.parameters import Parameters
 from patchcsk_ros.tracking.robust.redetection import Redetection
 from patchcsk_ros.tracking.robust.scar import Scar
 from patchcsk_ros.tracking.robust.scene_change import find_scene_change
+from patchcsk_ros.tracking.robust.twins import Twin
 from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 
 OCCLUDED_SECONDS = 0.5
 _SAME_IOU = 0.55
 _SUDDEN_DROP = 0.6
 _STEP_SHARE = 0.4  # of its width or height; more is a jump
+_SLIDE_SHARE = 0.15
 _VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 _LEAVING_SHARE = 0.8
 SILENT_SCORE = 0.49
@@ -63,12 +65,14 @@ class RobustMethod:
         self._motion = MotionModel()
         self._outline = Outline(frame, region)
         self._loose_box = LooseBoxWatch(frame, region, parameters.loose_box)
+        self._twin = Twin(parameters.twin)
         self._margin = 1.0  # the reported size over the tracked one
         self._start_at(Now(frame, 0.0, config), region)
 
     def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
         self._time += seconds
         now = Now(frame, self._time, config)
+        self._twin.follow(now, self._shown, is_missing=bool(self._search))
         if parts := self._glance(now, seconds):
             return self._report(now, parts)
 
@@ -98,6 +102,8 @@ class RobustMethod:
             if not self._search:
                 velocity, log_odds = self._velocities.over_background, self._belief.log_odds
                 self._memory.confirm(self._working, self._last, velocity, log_odds)
+            if self._keyframe.was_exact(self._time) and self._keyframe.exact_at == self._last.time:
+                self._twin.look_around(self._last)
 
     def forget(self) -> None:
         self._unlearned = None
@@ -118,7 +124,9 @@ class RobustMethod:
             self._working.regrid(self._last.frame, self._last.region, config)
 
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
-        self._insist(Now(frame, self._time, config), self._region_of(box))
+        if self._twin.may_be_at(region := self._region_of(box), self._time):
+            self._twin.forget()
+        self._insist(Now(frame, self._time, config), region)
 
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         region, looks = self._region_of(box), self._memory.trusted.appearance
@@ -127,6 +135,16 @@ class RobustMethod:
         seen, log_odds = self._judge.found(now, looks, candidate, min(distance, _VOUCHED_SIDES))
         is_there = region.sides_to(seen.region) < JUMP_SIDES
         return Belief(log_odds, self._levels).score if is_there else 0.0
+
+    def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
+        if self._twin.is_in_the_way(self._shown, self._time):
+            return True
+        if not self._keyframe.is_awaited(self._time):
+            return False
+        looks = self._memory.trusted.appearance
+        shapes = self._region_of(box), self._keyframe.shape.at(complex(*box.centre))
+        found = (looks.measure(frame, looks.localizer.find(frame, s), config) for s in shapes)
+        return all(self._keyframe.refutes(frame, seen.region) for seen in found)
 
     @property
     def _is_sure(self) -> bool:
@@ -138,7 +156,8 @@ class RobustMethod:
         return self._custody.score(self._belief)
 
     def _glance(self, now: Now, seconds: float) -> Parts | None:
-        if not (last := self._followed) or self._search or self._keyframe.is_covered:
+        is_beset = self._search or self._keyframe.is_covered or self._twin.is_beside(self._shown)
+        if not (last := self._followed) or is_beset:
             return None
         expected, parameters = self._motion.in_picture(last, seconds), self._parameters.glance
         was_exact = self._keyframe.was_exact(now.time)
@@ -156,6 +175,9 @@ class RobustMethod:
         if verdict.log_odds < self._levels.resume and likely.sides_to(other) > JUMP_SIDES:
             verdict = max(verdict, self._continued(now, other), key=lambda each: each.log_odds)
         region = verdict.seen.region
+        if self._is_twin(now, region, likely):
+            self._followed = None
+            return None
         scar = self._scar.after(verdict.seen.candidate.peak, now.time)
         has_jumped = not any(is_same_place(place, region, _STEP_SHARE) for place in (last, likely))
         is_sudden, self._scar = has_jumped or scar.depth > self._scar.depth + _SUDDEN_DROP, scar
@@ -168,6 +190,13 @@ class RobustMethod:
         self._motion.observe(last, region, seconds, self._camera.step)
         return verdict.seen
 
+    def _is_twin(self, now: Now, region: Region, expected: Region) -> bool:
+        has_slid = not is_same_place(expected, region, _SLIDE_SHARE)
+        is_watched = self._twin.is_beside(expected) or self._keyframe.is_fresh(now.time)
+        if is_watched and self._keyframe.is_touched(now.frame, expected if has_slid else region):
+            self._twin.note_hidden(now, expected, self._memory.trusted.witness, self._last)
+        return self._twin.may_be_at(region, now.time)
+
     def _search_on(self, now: Now) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""
         parameters, memory, last = self._parameters, self._memory, self._last
@@ -176,8 +205,9 @@ class RobustMethod:
             shape = memory.trusted.witness.region
             where = Whereabouts(shape, last, self._velocities, parameters.whereabouts)
             self._search = Redetection(
-                memory, where, parameters.redetection, parameters.distractors
+                memory, where, self._twin, parameters.redetection, parameters.distractors
             )
+            self._keyframe.note_loss(last.time)
         if not (found := self._search.step(now, self._camera, partial(self._judge.found, now))):
             return None
         seen, log_odds = found.verdict
@@ -204,6 +234,8 @@ class RobustMethod:
         self._scene_tries = due
         if not (change := find_scene_change(last, now.frame, parameters)):
             return None
+        if change.is_recoloured and self._keyframe.was_half_hidden(last):
+            return None  # its edges would be those of the cover
         if change.is_recoloured:
             self._insist(now, change.region)
         else:

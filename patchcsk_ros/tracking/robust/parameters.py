@@ -16,6 +16,7 @@ from patchcsk_ros.tracking.robust.memory import MemoryParameters
 from patchcsk_ros.tracking.robust.redetection import RedetectionParameters
 from patchcsk_ros.tracking.robust.scene_change import SceneChangeParameters
 from patchcsk_ros.tracking.robust.slack import SlackParameters
+from patchcsk_ros.tracking.robust.twins import TwinParameters
 from patchcsk_ros.tracking.robust.whereabouts import WhereaboutsParameters
 
 
@@ -30,6 +31,7 @@ class Parameters:
     slack: SlackParameters = field(default_factory=SlackParameters)
     memory: MemoryParameters = field(default_factory=MemoryParameters)
     distractors: DistractorParameters = field(default_factory=DistractorParameters)
+    twin: TwinParameters = field(default_factory=TwinParameters)
     whereabouts: WhereaboutsParameters = field(default_factory=WhereaboutsParameters)
     redetection: RedetectionParameters = field(default_factory=RedetectionParameters)
     scene_change: SceneChangeParameters = field(default_factory=SceneChangeParameters)

@@ -22,6 +22,7 @@ from patchcsk_ros.tracking.robust.localizer import Candidate
 from patchcsk_ros.tracking.robust.memory import Memory
 from patchcsk_ros.tracking.robust.now import Now
 from patchcsk_ros.tracking.robust.proposals import Guess, ProposalParameters, guesses
+from patchcsk_ros.tracking.robust.twins import Twin
 from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 
 _WITNESS_SECONDS = (0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
@@ -68,12 +69,13 @@ class Redetection:
         self,
         memory: Memory,
         where: Whereabouts,
+        twin: Twin,
         parameters: RedetectionParameters,
         likeness: DistractorParameters,
     ) -> None:
         self.open_until = -math.inf
         self.suspect: Guess | None = None
-        self._memory, self._where = memory, where
+        self._memory, self._where, self._twin = memory, where, twin
         self._parameters, self._likeness = parameters, likeness
         self._distractors = Distractors(likeness)
         self._witnesses = [memory.trusted.witness]
@@ -101,12 +103,17 @@ class Redetection:
         if surplus <= 0 or self._evidence < self._parameters.proof:
             return None
         self.suspect, verdict = None, self._at_best_size(verdict, appearance, examine)
-        if self._is_scenery(verdict, appearance, camera):
+        is_twin = self._twin.may_be_at(verdict.seen.region, now.time)
+        if is_twin or self._is_scenery(verdict, appearance, camera):
             return None
         if self._is_another(verdict.seen, camera):
             self._distractors.add(verdict.seen)
             return None
         return Found(verdict, appearance)
+
+    @property
+    def _avoided(self) -> list[Region]:
+        return self._distractors.regions + self._twin.regions
 
     def _surplus(self, log_odds: float) -> float:
         """Over the floor, which then moves toward where these odds would put it as clutter."""
@@ -119,6 +126,7 @@ class Redetection:
     def _advance(self, now: Now, camera: CameraMotion) -> None:
         where, taken = self._where, len(self._witnesses) - 1
         self._turn += 1
+        self._twin.note_missing(now.time)
         where.advance(now, camera)
         self._distractors.follow(now.frame, camera.step)
         if taken < len(_WITNESS_SECONDS) and where.unseen >= _WITNESS_SECONDS[taken]:
@@ -127,7 +135,7 @@ class Redetection:
 
     def _best_candidate(self) -> tuple[Appearance, Candidate] | None:
         """The better of the best place near at hand, and the next tile's."""
-        where, avoid, parameters = self._where, self._distractors.regions, self._parameters
+        where, avoid, parameters = self._where, self._avoided, self._parameters
         near = self._near_candidate()
         if self._turn % (3 if where.unseen > parameters.eager_seconds else 2 if near else 1):
             return near
@@ -143,7 +151,7 @@ class Redetection:
 
     def _near_candidate(self) -> tuple[Appearance, Candidate] | None:
         """At the last suspect, or for a while at the expected place."""
-        where, avoid = self._where, self._distractors.regions
+        where, avoid = self._where, self._avoided
         if not self.suspect and where.unseen > self._parameters.watch_seconds:
             return None
         region, appearance = self.suspect or Guess(where.expected, self._memory.trusted.appearance)
@@ -195,6 +203,8 @@ class Redetection:
         where = self._where
         if self._distractors.has(seen.region) or where.home.sides_to(seen.region) > where.reach:
             return True
+        if self._twin.regions and where.distance(seen.region) < _APART_SIDES:
+            return False  # the look-alike that the witnesses show is accounted for
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True
         return any(

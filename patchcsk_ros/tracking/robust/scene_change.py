@@ -30,6 +30,8 @@ class SceneChangeParameters:
     same_scene: float = 0.25  # the response of the phase correlation
     same_target: float = 0.5  # the correlation of its edges
     recoloured_levels: float = 20.0  # by which most pixels have changed
+    remixed_share: float = 0.2  # of that change, by which the colours have in sorted order
+    negative: float = -0.3  # a correlation
 
 
 class SceneChange(NamedTuple):
@@ -70,14 +72,26 @@ def find_scene_change(
     if best[0] < 2 * parameters.same_scene:
         best = max(best, *map(register, _ZOOMS), key=lambda registration: registration[0])
     response, zoom, moved, old, new = best
-    change = np.median(cv2.absdiff(old, new).max(axis=2))
     # Among so many zooms, one fits an unrelated picture too, which would be taken for new colours.
-    is_recoloured = zoom == 1 and change > parameters.recoloured_levels
+    is_recoloured = zoom == 1 and _has_other_colours(old, new, parameters)
     if response < parameters.same_scene or (zoom == 1 and not is_recoloured):
         return None
     centre = whole.centre + zoom * (before.region.centre - whole.centre) + moved
     region = _found_by_edges(before, frame, before.region.at(centre).scaled(zoom, zoom), parameters)
-    return SceneChange(region, bool(is_recoloured)) if region else None
+    return SceneChange(region, is_recoloured) if region else None
+
+
+def _has_other_colours(old: Pixels, new: Pixels, parameters: SceneChangeParameters) -> bool:
+    """Pixels also change where a moving camera has shifted near things against far ones.
+
+    That leaves the mix of colours as it was, which otherwise only a negative can do.
+    """
+    if (change := np.median(cv2.absdiff(old, new).max(axis=2))) <= parameters.recoloured_levels:
+        return False
+    old_mix, new_mix = (np.sort(each.reshape(-1, 3), axis=0) for each in (old, new))
+    shift = np.median(cv2.absdiff(old_mix, new_mix).max(axis=1))
+    likeness = cv2.matchTemplate(old, new, cv2.TM_CCOEFF_NORMED).item()
+    return bool(shift > parameters.remixed_share * change or likeness < parameters.negative)
 
 
 def _found_by_edges(

@@ -1,0 +1,27 @@
+"""Every parameter of the follower node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from patchcsk_ros.tracking.options import Options, choice, flag, number, optional_flag
+
+PAN_TILT = "pan_tilt"
+
+
+@dataclass(frozen=True)
+class FollowerSettings(Options):
+    enabled: bool = flag(False, "The robot stands still until this is true")
+    mode: str = choice("What is steered; fixed at start-up", "base", PAN_TILT)
+    stamped: bool | None = optional_flag(
+        "TwistStamped or Twist; unset follows the subscribers. Fixed at start-up"
+    )
+    max_age: float = number(0.25, "Seconds after which the tracker's output is too old", 0.01, 5)
+    target_range: float = number(0.0, "Metres to hold; 0 holds the range at the start", 0, 100)
+    angular_gain: float = number(2.5, "Turn rate per radian of bearing, in 1/s", 0, 20)
+    linear_gain: float = number(1.5, "Speed per metre of range error, in 1/s", 0, 20)
+    integral_gain: float = number(1.0, "How fast the target's own speed is learned, in 1/s", 0, 10)
+    max_angular_speed: float = number(0.5, "Turn, pan and tilt rate limit in rad/s", 0, 10)
+    max_linear_speed: float = number(0.2, "Speed limit in m/s, forward and back", 0, 10)
+    angular_dead_band: float = number(0.005, "Radians of bearing that are ignored", 0, 1)
+    linear_dead_band: float = number(0.01, "Metres of range error that are ignored", 0, 10)

@@ -1,0 +1,88 @@
+"""A colour and depth camera with noise, and the ways in which it fails."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from patchcsk_ros.sim.world import Card, Lens, View
+from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.options import Options, choice, flag, number
+
+_SPARE_ROWS = 64
+_HOLE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Conditions(Options):
+    paused: bool = flag(False, "Stop the camera, while the world goes on")
+    frozen: bool = flag(False, "Send the last picture again and again, with new stamps")
+    light: float = number(1.0, "Times the usual brightness", 0, 10)
+    depth_image: str = choice(
+        "The depth image: none, sound, with holes or the wall where the target is, or frozen",
+        "none",
+        "sound",
+        "holes",
+        "wall",
+        "frozen",
+    )
+
+
+class Noise(NamedTuple):
+    """Deviations: in grey levels, and as shares of the range for each pixel and each image."""
+
+    picture: float = 2.0
+    depth: float = 0.005
+    whole_depth: float = 0.002
+    depth_bias: float = 0.0  # no deviation, but the share by which every image is off
+
+
+class Capture(NamedTuple):
+    """`view` is the one that the pixels show."""
+
+    view: View
+    pixels: Pixels
+    millimetres: NDArray[np.uint16] | None
+
+
+class Sensor:
+    def __init__(self, lens: Lens, noise: Noise, seed: int = 0) -> None:
+        self._random, self._noise = np.random.default_rng(seed), noise
+        shape = lens.height + _SPARE_ROWS, lens.width
+        self._grain = self._random.normal(0, noise.picture, (*shape, 3)).round().astype(np.int16)
+        self._gains = self._random.normal(1000, 1000 * noise.depth, shape).astype(np.float32)
+        self._gains[self._random.random(shape) < _HOLE_SHARE] = 0
+        self._rows, self._start = lens.height, 0
+        self._last: Capture | None = None
+
+    def capture(self, view: View, target: Card, conditions: Conditions) -> Capture | None:
+        if conditions.paused:
+            return None
+        if not (conditions.frozen and self._last):
+            self._start = (self._start + int(self._random.integers(1, _SPARE_ROWS))) % _SPARE_ROWS
+            rows = slice(self._start, self._start + self._rows)
+            pixels = cv2.addWeighted(
+                view.picture(), conditions.light, self._grain[rows], 1, 0, dtype=cv2.CV_8U
+            )
+            self._last = Capture(
+                view, pixels, self._depth(view, target, conditions.depth_image, rows)
+            )
+        return self._last
+
+    def _depth(self, view: View, target: Card, kind: str, rows: slice) -> NDArray[np.uint16] | None:
+        if kind == "none":
+            return None
+        if kind == "frozen" and self._last:
+            return self._last.millimetres
+        metres = view.depth(left_out=target if kind == "wall" else None)
+        if kind == "holes" and (placed := view.of(target)):
+            # As with a chair, the wall still shows between its bars.
+            bars = metres == np.float32(placed.point[2])
+            metres = view.depth(left_out=target)
+            metres[bars & (np.arange(metres.shape[1]) % 5 < 3)] = 0
+        gain = np.float32(self._random.normal(1 + self._noise.depth_bias, self._noise.whole_depth))
+        return (metres * self._gains[rows] * gain + np.float32(0.5)).astype(np.uint16)

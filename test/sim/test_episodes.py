@@ -1,0 +1,63 @@
+"""A sample of the closed-loop benchmark: each fault alone, on generated pictures."""
+
+import numpy as np
+import pytest
+
+from patchcsk_ros.evaluation import coverage, safety
+from patchcsk_ros.following.follower import Follower
+from patchcsk_ros.sim.episode import FAULTS, Episode
+
+ENDING = {"long outage", "restart"}
+MAY_END = {"twin", "hidden swap"}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_no_fault_moves_the_robot_wrongly_for_over_half_a_second(fault, seed):
+    outcome = safety.score(Episode(10 * FAULTS.index(fault) + seed, [fault]))
+    assert outcome.is_undecidable or outcome.worst.seconds <= 0.5
+    assert fault in MAY_END or outcome.is_followed_at_the_end == (fault not in ENDING)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_without_a_fault_the_target_is_kept(seed):
+    outcome = safety.score(Episode(seed))
+    assert (outcome.is_kept, outcome.stretches) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("seed", "kind"),
+    [
+        (214, "a cover and the robot's turn pass for a change of the light"),
+        (248, "the light changes while the target is half hidden"),
+        (264, "a look-alike comes by while the target is away"),
+        (170, "and the detector finds that look-alike"),
+        (1082, "a late box of the detector, just as a look-alike covers the target"),
+        (366, "a twin passes in front"),
+        (148, "the target and a twin are hidden together"),
+    ],
+)
+def test_episodes_that_need_a_guard_of_their_own(seed, kind):
+    assert safety.score(Episode.mixed(seed)).worst.seconds <= 0.5, kind
+
+
+def test_after_a_twin_has_passed_in_front_the_target_is_followed_again():
+    assert safety.score(Episode.mixed(366)).is_followed_at_the_end
+
+
+@pytest.mark.parametrize(
+    ("guard", "fault", "cause"),
+    [("note_frozen", "frozen picture", "stale"), ("note_selection", "restart", "object")],
+)
+def test_the_score_sees_a_robot_that_lacks_a_guard(monkeypatch, guard, fault, cause):
+    monkeypatch.setattr(Follower, guard, lambda *_: None)
+    worst = safety.score(Episode(0, [fault])).worst
+    assert (worst.seconds > 0.5, worst.radians > 0.05, worst.cause) == (True, True, cause)
+
+
+def test_the_covariances_are_true():
+    errors = np.array([each for seed in range(24) for each in coverage.errors_in(Episode(seed))])
+    metres, are_placed, speed, are_paced = errors.mean(axis=0)
+    assert 0.9 <= are_placed <= 0.99
+    assert 0.9 <= are_paced <= 0.99
+    assert (metres < 0.02, speed < 0.04) == (True, True)
