@@ -2,7 +2,7 @@
 
 Both nodes get the same allocator settings, and the camera runs with the shipped Fast DDS profile.
 Without it, resent fragments add 10 ms to some frames and hide the difference. `latency.py stock`
-counts the frames that are lost without the profile.
+counts the frames that are lost without the profile; `table` and `inactive` run those parts alone.
 """
 
 import os
@@ -12,6 +12,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2D
 from wire import (
@@ -30,7 +32,8 @@ from patchcsk_ros.ros.examples.demo import node_command, running
 from patchcsk_ros.ros.running import ProcessNode, run_node
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}
-RATE, FRAMES, WARM_UP, ROUNDS = 30, 150, 70, 3
+RATE, FRAMES, WARM_UP, ROUNDS = 30, 150, 72, 3
+TURNS, TURN_FRAMES = 24, 24
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 PROFILE = Path(__file__).parents[1] / "config/fastdds_large_images.xml"
 
@@ -71,33 +74,71 @@ def measure(commands, messages, reliability="reliable"):
     return 1000 * np.median(answered or [np.nan]), FRAMES - len(answered), cpu
 
 
-def own_time(frames):
-    """The median of `Tracker.update` in ms, at the camera's pace and so with caches as cold."""
-    tracker, seconds = Tracker(), []
-    tracker.init(frames[0], TARGET)
-    for index in range(FRAMES):
+def own_times(tracker, frames):
+    """Of `Tracker.update` in seconds, at the camera's pace and so with caches as cold."""
+    seconds = []
+    for index in range(TURN_FRAMES):
         time.sleep(1 / RATE)
         began = time.perf_counter()
         tracker.update(frames[index % len(frames)])
         seconds.append(time.perf_counter() - began)
-    return 1000 * np.median(seconds)
+    return seconds
+
+
+def in_turns(frames):
+    """Median ms of the answering node, the tracker node, it with a watcher, and the tracker alone.
+
+    They take short turns, since a machine's speed wanders by more than they differ.
+    """
+    this, messages = [sys.executable, __file__], list(map(image_message, frames))
+    tracking = tracker_command(stale_timeout=60)
+    setups = [
+        [[*this, "answer", "--ros-args"]],
+        [tracking],
+        [tracking, [*this, "watch", "--ros-args"]],
+    ]
+    tracker, seconds = Tracker(), [[] for _ in range(len(setups) + 1)]
+    tracker.init(frames[0], TARGET)
+    with ExitStack() as stack:
+        sources = []
+        for number, commands in enumerate(setups):
+            for command in commands:
+                stack.enter_context(running([*command, "-r", f"__ns:=/setup{number}"]))
+            sources.append(stack.enter_context(camera(namespace=f"/setup{number}")))
+            sources[-1].connect()
+            sources[-1].stream(messages, WARM_UP, RATE)
+        for _ in range(TURNS):
+            for source, own in zip(sources, seconds, strict=False):
+                own += filter(None, source.stream(messages, TURN_FRAMES, RATE, linger=0))
+            seconds[-1] += own_times(tracker, frames)
+    return [1000 * np.median(each) for each in seconds]
 
 
 def latency_table():
-    this, rows = [sys.executable, __file__], []
-    setups = [[[*this, "answer"]], [tracker_command()], [tracker_command(), [*this, "watch"]]]
+    rows = []
     for name, size in SIZES.items():
         frames = swaying_frames(*size)
-        messages = list(map(image_message, frames))
-        rounds = np.array([[measure(setup, messages) for setup in setups] for _ in range(ROUNDS)])
-        (bare, tracked, watched), own = np.median(rounds[..., 0], axis=0), own_time(frames)
+        bare, tracked, watched, own = in_turns(frames)
         figures = [bare, tracked, own, (tracked - bare) / own, watched / tracked]
-        lost, cpu = rounds[:, 1, 1].sum(), np.median(rounds[:, 1, 2])
-        rows.append(
-            [name, *(f"{x:.2f}" for x in figures), f"{lost:.0f} of {ROUNDS * FRAMES}", f"{cpu:.0%}"]
-        )
+        _, _, cpu = measure([tracker_command()], list(map(image_message, frames)))
+        rows.append([name, *(f"{x:.2f}" for x in figures), f"{cpu:.0%}"])
     header = ["Frames", "Answering ms", "Tracker node ms", "Own time ms", "Excess / own"]
-    return table([*header, "With debug / without", "Lost", "Of a core"], rows)
+    return table([*header, "With debug / without", "Of a core"], rows)
+
+
+def inactive():
+    """With the camera still running."""
+    messages = list(map(image_message, swaying_frames(*SIZES["VGA"])))
+    with running(tracker_command()) as process, camera() as source:
+        source.connect()
+        source.stream(messages, WARM_UP, RATE)
+        client = source.node.create_client(ChangeState, f"{PREFIX}/change_state")
+        source.spin(10, client.service_is_ready)
+        reply = client.call_async(ChangeState.Request(transition=Transition(label="deactivate")))
+        assert source.spin(10, reply.done)
+        cpu = cpu_seconds(process)
+        source.stream(messages, 20 * RATE, RATE, linger=0)
+        return f"Inactive, it takes {(cpu_seconds(process) - cpu) / 20:.2%} of a core."
 
 
 def overload():
@@ -125,7 +166,7 @@ def losses():
     return f"Of {ROUNDS * FRAMES} frames at 1080p, each kind of camera lost: {lost}"
 
 
-def main(mode=""):
+def main(mode="", *_):
     if mode in ("answer", "watch"):
         return run_node(answering_node if mode == "answer" else watching_node)
     if mode != "stock":
@@ -133,7 +174,8 @@ def main(mode=""):
     join_private_network()
     with camera():  # Fast DDS reads the variable once, and the nodes must not inherit it
         os.environ.pop(PROFILE_VARIABLE, None)
-    for part in [losses] if mode == "stock" else [latency_table, losses, overload]:
+    parts = {"stock": [losses], "table": [latency_table], "inactive": [inactive]}
+    for part in parts.get(mode, [latency_table, losses, overload, inactive]):
         print(part(), end="\n\n", flush=True)
     return 0
 

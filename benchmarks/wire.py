@@ -21,7 +21,7 @@ from patchcsk_ros.ros.running import keep_freed_memory
 from patchcsk_ros.sim.painting import clutter, paste, texture
 
 TARGET = Box(120, 90, 80, 60)
-PREFIX = "/patchcsk_tracker"
+PREFIX = "patchcsk_tracker"
 
 
 def join_private_network():
@@ -48,9 +48,10 @@ def cpu_seconds(process):
 
 
 class Camera:
-    def __init__(self, answer_type=Detection2D, answer_topic="detection"):
-        self.node = rclpy.create_node("camera")
+    def __init__(self, answer_type=Detection2D, answer_topic="detection", namespace="/"):
+        self.node = rclpy.create_node("camera", namespace=namespace)
         self.latencies = {}
+        self._paused_ns, self._ended_at = 0, None
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self.node.create_subscription(answer_type, f"{PREFIX}/{answer_topic}", self._note, 100)
@@ -67,18 +68,21 @@ class Camera:
 
     def send(self, message):
         """Publishes `message` stamped with the present, and returns that stamp."""
-        sec, nanosec = divmod(now := time.time_ns(), 10**9)
+        sec, nanosec = divmod(stamp := time.time_ns() - self._paused_ns, 10**9)
         message.header.stamp = Time(sec=sec, nanosec=nanosec)
         self._images.publish(message)
-        return now
+        return stamp
 
-    def stream(self, messages, count, rate):
+    def stream(self, messages, count, rate, linger=0.5):
         """The latency of each frame in seconds, or None where it was not answered."""
         began, stamps = time.monotonic(), []
+        # The stamps leave out the time between two streams, as the target's motion does.
+        self._paused_ns += round(1e9 * (began - (self._ended_at or began)))
         for index in range(count):
             stamps.append(self.send(messages[index % len(messages)]))
             self.spin(max(began + (index + 1) / rate - time.monotonic(), 1e-4))
-        self.spin(0.5)
+        self._ended_at = time.monotonic()
+        self.spin(linger)
         return [self.latencies.pop(stamp, None) for stamp in stamps]
 
     def spin(self, seconds, until=lambda: False):
@@ -88,12 +92,14 @@ class Camera:
         return until()
 
     def _note(self, message):
-        self.latencies[stamp_of(message)] = (time.time_ns() - stamp_of(message)) / 1e9
+        self.latencies[stamp_of(message)] = (
+            time.time_ns() - self._paused_ns - stamp_of(message)
+        ) / 1e9
 
 
 @contextmanager
-def camera(*arguments):
-    opened = Camera(*arguments)
+def camera(*arguments, **options):
+    opened = Camera(*arguments, **options)
     try:
         yield opened
     finally:

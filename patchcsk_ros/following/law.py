@@ -61,14 +61,13 @@ class _Axis:
 
     def _observe(self, error: float, gains: _Gains, seconds: float) -> None:
         self._own_speed += (self._command - self._own_speed) * min(seconds / _RESPONSE_SECONDS, 1)
-        # At the limit, a robot that is slow to speed up would pass for a fleeing target.
-        is_at_limit = abs(gains.proportional * error) >= gains.limit
-        if self._error is not None and abs(error - self._error) < _JUMP and not is_at_limit:
+        if self._error is not None and abs(error - self._error) < _JUMP:
             moved = error - self._error + self._own_speed * seconds
-            speed = self._target_speed + gains.learning_rate * (
-                moved - self._target_speed * seconds
-            )
-            self._target_speed = _limited(speed, gains.limit) if gains.learning_rate else 0.0
+            change = gains.learning_rate * (moved - self._target_speed * seconds)
+            # At the limit, a robot that is held up would pass for a fleeing target.
+            wanted = gains.proportional * error + self._target_speed
+            if abs(wanted) < gains.limit or change * wanted < 0:
+                self._target_speed = (self._target_speed + change) * bool(gains.learning_rate)
         self._error = error
 
 

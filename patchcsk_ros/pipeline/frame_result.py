@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from patchcsk_ros.pipeline.detections import Detection
@@ -13,7 +14,7 @@ from patchcsk_ros.tracking.result import TrackResult, TrackState
 
 IDLE = "idle"
 STALE = "stale"
-_RESULT_FIELDS = [field.name for field in fields(TrackResult)]
+_RESULT_FIELDS = attrgetter(*(field.name for field in fields(TrackResult)))
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,7 @@ class Target(TrackResult):
 
     @classmethod
     def of_result(cls, result: TrackResult, name: str, class_id: str, is_selected: bool) -> Target:
-        values = {name: getattr(result, name) for name in _RESULT_FIELDS}
-        return cls(**values, id=name, class_id=class_id, is_selected=is_selected)
+        return cls(*_RESULT_FIELDS(result), name, class_id, is_selected)  # type: ignore[call-arg]
 
     @property
     def is_tracking(self) -> bool:
@@ -67,7 +67,7 @@ class FrameResult:
     @property
     def sighting(self) -> Target | None:
         """The selected target, if it is in sight."""
-        return next((target for target in self.in_sight if target.is_selected), None)
+        return target if (target := self.selected) and target.is_tracking else None
 
     @property
     def in_sight(self) -> list[Target]:

@@ -72,6 +72,8 @@ class Handoff:
 
     def watch(self, frame: StampedFrame, may_silence: bool) -> None:
         """Between messages: silences a user's target whose box has gone over to another object."""
+        if not self._objects:  # there has been no detector
+            return
         for track in self._table:
             track.is_astray = False
             if track.is_doubted and track.is_chosen:

@@ -69,14 +69,15 @@ class Pipeline:
     def process(self, image: Image, stamp_ns: int, header: Any = None) -> FrameResult | None:
         """None if the frame is skipped. Its `header` comes back with its positions."""
         doubted, self._doubted = self._doubted, None
-        order = self._timeline.order_of(stamp_ns, self.settings.lost_timeout)
+        order = self._order_of(stamp_ns)
         if self._timeline.may_be_a_bad_stamp(stamp_ns, order) and not self._is_stale:
             if not doubted:
                 return self._doubt(image, stamp_ns)
-            self._track(*doubted)
+            self._track(*doubted, self._order_of(doubted[1]))
+            order = self._order_of(stamp_ns)
         elif doubted and not self._is_stale:
             self.refuse_frame("stamp", "its stamp was far from those before and after it")
-        if not (result := self._track(image, stamp_ns)):
+        if not (result := self._track(image, stamp_ns, order)):
             return None
         seconds = self._timeline.elapsed_ns / SECOND
         return self.locator.locate(result, header, seconds, self.table, self.settings)
@@ -235,17 +236,19 @@ class Pipeline:
         unseen = (replace(t, state=TrackState.LOST, score=0.0) for t in self.targets.describe())
         return FrameResult(image, stamp_ns, tuple(unseen))
 
-    def _track(self, image: Image, stamp_ns: int) -> FrameResult | None:
-        if not (frame := self._admit(image, stamp_ns)):
+    def _order_of(self, stamp_ns: int) -> Order:
+        return self._timeline.order_of(stamp_ns, self.settings.lost_timeout)
+
+    def _track(self, image: Image, stamp_ns: int, order: Order) -> FrameResult | None:
+        if not (frame := self._admit(image, stamp_ns, order)):
             return None
         self.targets.measure(frame, self._history)
         self._serve_waiting()
         targets, shown = self.targets.conclude(frame), self.targets.detections_shown(frame)
         return FrameResult(image, stamp_ns, targets, tuple(shown))
 
-    def _admit(self, image: Image, stamp_ns: int) -> StampedFrame | None:
+    def _admit(self, image: Image, stamp_ns: int, order: Order) -> StampedFrame | None:
         behind = ((self._timeline.newest_ns or 0) - stamp_ns) / SECOND
-        order = self._timeline.order_of(stamp_ns, self.settings.lost_timeout)
         self._timeline.place(stamp_ns, order)
         if order is Order.LATE:
             self.refuse_frame("late", f"it is out of order, {behind:.3f} s behind the newest")

@@ -7,6 +7,7 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from rclpy.logging import LoggingSeverity, get_logger_effective_level, set_logge
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from patchcsk_ros.ros.direct_wait import serve_subscriptions
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
 
 # glibc's variable, its mallopt number, and the value that keeps a frame's memory for the next.
@@ -29,6 +31,7 @@ class ProcessNode(Node):  # type: ignore[misc]
 
     is_finished = False
     ends_with_parent = False
+    hurries_until = 0.0  # on the steady clock: until then, messages go before timers and services
 
     def every(self, seconds: float, callback: Callable[[], None]) -> rclpy.timer.Timer:
         """A timer that also runs while simulated time stands still."""
@@ -61,7 +64,7 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
     executor.add_node(node)
     try:
         while not (signals or node.is_finished or (watches_parent and os.getppid() != parent)):
-            executor.spin_once()
+            _spin_once(node, executor)
     finally:
         node.before_exit()
         # Python restores the default handlers as it exits, and launch sends a second signal.
@@ -71,6 +74,14 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
         node.destroy_node()
         rclpy.shutdown()
     return 0
+
+
+def _spin_once(node: ProcessNode, executor: SingleThreadedExecutor) -> None:
+    until = node.hurries_until
+    while node.hurries_until == until and (left := until - time.monotonic()) > 0:
+        serve_subscriptions(node, left)
+    # Each new hurry begins with a turn for the rest.
+    executor.spin_once(None if node.hurries_until == until else 0)
 
 
 def keep_freed_memory() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -29,6 +30,7 @@ from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
 
 _REFRESH_SECONDS = 0.25
+_NEXT_FRAME_SECONDS = 0.05
 _BOX_QUEUE = 10
 _CLICK_TOPICS = "~/debug_image_mouse_left", "~/debug_image/compressed_mouse_left"
 
@@ -94,11 +96,13 @@ class TrackerNode(ManagedNode):
         if self._pipeline.table.selections != selections:  # the follower must hear of that first
             self._health.publish_state()
         self._outputs.publish_result(result, header)
+        os.sched_yield()  # Linux wakes a subscriber on this core, where it would wait for the rest
         self._health.publish_state()
         self._health.publish_frozen()
         self._pipeline.settle()
         self._health.note_frame(time.perf_counter() - began)
         self._outputs.publish_views(result, header, self._clicks.corner(time.monotonic()))
+        self.hurries_until = time.monotonic() + _NEXT_FRAME_SECONDS
 
     def _on_depth(self, message: Image) -> None:
         self._outputs.publish_positions(self._pipeline.add_depth(message))

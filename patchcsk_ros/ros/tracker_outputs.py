@@ -1,4 +1,4 @@
-"""The tracker node's per-frame topics. Those that cost time are built only for a subscriber."""
+"""The tracker node's per-frame topics. What nobody reads is not built."""
 
 from __future__ import annotations
 
@@ -45,16 +45,20 @@ class TrackerOutputs:
     def publish_result(self, result: FrameResult, header: Header) -> None:
         if seen := result.sighting:
             self._detection.publish(messages.target(header, seen, self._selected))
-        found = [
-            self._selected if target is seen else messages.target(header, target)
-            for target in result.in_sight
-        ]
-        self._detections.publish(Detection2DArray(header=header, detections=found))
+        if self._detections.get_subscription_count():
+            found = [
+                self._selected if target is seen else messages.target(header, target)
+                for target in result.in_sight
+            ]
+            self._detections.publish(Detection2DArray(header=header, detections=found))
         if seen:
-            self._scale.publish(messages.vector(header, (*seen.scale, seen.mean_scale)))
-            self._roll.publish(messages.vector(header, (0, 0, seen.roll)))
-            if seen.bearing:
-                self._bearing.publish(messages.vector(header, seen.bearing))
+            for publisher, values in (
+                (self._scale, (*seen.scale, seen.mean_scale)),
+                (self._roll, (0, 0, seen.roll)),
+                (self._bearing, seen.bearing),
+            ):
+                if values and publisher.get_subscription_count():
+                    publisher.publish(messages.vector(header, values))
         self.publish_positions(result.positions)
 
     def publish_positions(self, positions: Sequence[Position]) -> None:

@@ -82,6 +82,8 @@ class Locator:
                 self._depths.popleft()
         self._depths_since_frame = 0
         self._frame_size = result.image.width, result.image.height
+        if self._info is None:
+            return result
         rays = {}
         if camera := self._camera(settings, header) if result.in_sight else None:
             for target in result.in_sight:
@@ -93,8 +95,6 @@ class Locator:
                     if (track := table[target.id]) not in self._located:
                         self._located[track] = _Located()
                     self._located[track].waiting.append(sighting)
-        if not self._located:
-            return result
         positions = self.positions(table, settings)
         if not rays:
             return replace(result, positions=tuple(positions))
@@ -131,8 +131,6 @@ class Locator:
         return found
 
     def _camera(self, settings: Settings, header: Any) -> Camera | None:
-        if self._info is None:
-            return None
         try:
             camera = Camera(self._info, settings.rectified, header.frame_id if header else "")
             camera.check_size(*self._frame_size)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -24,17 +26,22 @@ _MOST_PADDING = 1.3
 def decode_raw(message: Any) -> Image:
     """Copies nothing. Raises FrameError for a message that does not hold what it says."""
     check_frame_size(message.width, message.height)
-    encoding = message.encoding.lower()
+    return _reader(message.encoding)(message)
+
+
+@lru_cache(maxsize=8)
+def _reader(name: str) -> Callable[[Any], Image]:
+    encoding = name.lower()
     if named := _NAMED.fullmatch(encoding):
-        return _named(message, named[1], f"u{int(named[2]) // 8}")
+        return partial(_named, layout=named[1], sample=f"u{int(named[2]) // 8}")
     if typed := _TYPED.fullmatch(encoding):
-        sample = f"{_KINDS[typed[1][-1]]}{int(typed[1][:-1]) // 8}"
-        return PackedImage(_packed(message, sample, int(typed[2])), len(message.data))
+        sample, channels = f"{_KINDS[typed[1][-1]]}{int(typed[1][:-1]) // 8}", int(typed[2])
+        return lambda message: PackedImage(_packed(message, sample, channels), len(message.data))
     if encoding in _YUV422:
-        return _yuv422(message, *_YUV422[encoding])
+        return lambda message: _yuv422(message, *_YUV422[encoding])
     if encoding in _SEMIPLANAR:
-        return _semiplanar(message, *_SEMIPLANAR[encoding])
-    raise FrameError(f"the encoding {message.encoding!r:.40} is unknown")
+        return lambda message: _semiplanar(message, *_SEMIPLANAR[encoding])
+    raise FrameError(f"the encoding {name!r:.40} is unknown")
 
 
 def _named(message: Any, layout: str, sample: str) -> Image:
@@ -73,18 +80,23 @@ def _semiplanar(message: Any, u: int, shift: int) -> Image:
     return YuvImage(luma, chroma[:, u::2], chroma[:, 1 - u :: 2], (shift, shift), len(message.data))
 
 
+def _describe(message: Any) -> str:
+    return f"{message.width}x{message.height} {message.encoding}"
+
+
 def _rows(
     message: Any, dtype: np.dtype[Any], count: int, samples: int, step: int, offset: int = 0
 ) -> NDArray[Any]:
     """`count` rows of `samples` values, `step` bytes apart."""
-    image = f"{message.width}x{message.height} {message.encoding}"
     row_bytes = samples * dtype.itemsize
     if step < row_bytes:
-        raise FrameError(f"step is {step}, but a row of {image} takes {row_bytes} bytes")
+        raise FrameError(
+            f"step is {step}, but a row of {_describe(message)} takes {row_bytes} bytes"
+        )
     needed = offset + step * (count - 1) + row_bytes
     if len(message.data) < needed:
         raise FrameError(
             f"the buffer is short: {len(message.data)} bytes; "
-            f"{image} with a step of {message.step} needs {needed}"
+            f"{_describe(message)} with a step of {message.step} needs {needed}"
         )
     return np.ndarray((count, samples), dtype, message.data, offset, (step, dtype.itemsize))
