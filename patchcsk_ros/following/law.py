@@ -13,7 +13,8 @@ _RESPONSE_SECONDS = 0.15  # from a command to the motion that a frame shows, on 
 _JUMP = 0.15  # radians or metres in one step, which is another measurement and not motion
 _ASSUMED_RANGE = 1.0
 _FIRST_RANGES = 25
-_REMEASURED = 1.25
+_REMEASURED = 1.1
+_PATIENCE, _FORGETTING_SECONDS, _TREND_SECONDS = 3.0, 4.0, 0.5
 
 
 class Command(NamedTuple):
@@ -49,10 +50,12 @@ class _Axis:
     def __init__(self) -> None:
         self._error: float | None = None
         self._command = self._own_speed = self._target_speed = 0.0
+        self._recent_error = self._unheeded_for = 0.0
 
     def command(self, error: float, gains: _Gains, seconds: float, share: float = 1.0) -> float:
         """Only `share` of the wanted speed is commanded."""
         self._observe(error, gains, seconds)
+        self._forget_if_held(error, gains, seconds)
         is_still = abs(self._target_speed) <= gains.dead_band * gains.learning_rate
         wanted = gains.proportional * math.copysign(max(abs(error) - gains.dead_band, 0), error)
         wanted += 0.0 if is_still or not gains.proportional else self._target_speed
@@ -69,6 +72,17 @@ class _Axis:
             if abs(wanted) < gains.limit or change * wanted < 0:
                 self._target_speed = (self._target_speed + change) * bool(gains.learning_rate)
         self._error = error
+
+    def _forget_if_held(self, error: float, gains: _Gains, seconds: float) -> None:
+        """An error that will not shrink is a robot that is not obeying, and must not leap later."""
+        excess, recent = (abs(each) - gains.dead_band for each in (error, self._recent_error))
+        if excess <= gains.dead_band / 2 or error * self._recent_error <= 0:
+            self._unheeded_for = 0.0
+        elif excess >= 0.9 * recent:
+            self._unheeded_for += seconds
+        self._recent_error += (error - self._recent_error) * min(seconds / _TREND_SECONDS, 1)
+        if self._unheeded_for > _PATIENCE:
+            self._target_speed *= math.exp(-seconds / _FORGETTING_SECONDS)
 
 
 class _HeldRange:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import difflib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from patchcsk_ros.tracking.options import Options, choice, flag, number, optional_flag
 
 PAN_TILT = "pan_tilt"
+_MODES = "base", PAN_TILT
 
 
 @dataclass(frozen=True)
 class FollowerSettings(Options):
     enabled: bool = flag(False, "The robot stands still until this is true")
-    mode: str = choice("What is steered; fixed at start-up", "base", PAN_TILT)
+    mode: str = choice("What is steered; fixed at start-up", *_MODES)
     stamped: bool | None = optional_flag(
         "TwistStamped or Twist; unset follows the subscribers. Fixed at start-up"
     )
@@ -25,3 +29,13 @@ class FollowerSettings(Options):
     max_linear_speed: float = number(0.2, "Speed limit in m/s, forward and back", 0, 10)
     angular_dead_band: float = number(0.005, "Radians of bearing that are ignored", 0, 1)
     linear_dead_band: float = number(0.01, "Metres of range error that are ignored", 0, 10)
+
+    def changed(
+        self, values: Mapping[str, Any], warn: Callable[[str], object] | None = None
+    ) -> FollowerSettings:
+        """Other nodes have a `mode` too, so in a shared file one that is unlike ours is theirs."""
+        mode = str(values.get("mode", self.mode))
+        if warn and not difflib.get_close_matches(mode.lower(), _MODES, 1, 0.5):
+            warn(f"mode {mode!r:.40} is taken for another node's; ours are {' and '.join(_MODES)}")
+            values = {name: value for name, value in values.items() if name != "mode"}
+        return super().changed(values, warn)

@@ -70,7 +70,7 @@ class Pipeline:
         """None if the frame is skipped. Its `header` comes back with its positions."""
         doubted, self._doubted = self._doubted, None
         order = self._order_of(stamp_ns)
-        if self._timeline.may_be_a_bad_stamp(stamp_ns, order) and not self._is_stale:
+        if self._timeline.may_be_a_bad_stamp(stamp_ns, order, self._is_stale):
             if not doubted:
                 return self._doubt(image, stamp_ns)
             self._track(*doubted, self._order_of(doubted[1]))
@@ -254,7 +254,7 @@ class Pipeline:
             self.refuse_frame("late", f"it is out of order, {behind:.3f} s behind the newest")
             return None
         self.log.tick()
-        if order is not Order.NEXT:
+        if order not in (Order.NEXT, Order.AFTER_UNSET):
             self._note_break(order, behind)
         if previous := self._history.newest:
             self._note_changes(previous.image, image)

@@ -15,7 +15,7 @@ _MAX_LATE_IN_A_ROW = 4
 _LEAP_PERIODS = 2.2  # two neighbours that have swapped places are nearer than this
 # However short `lost_timeout` is, neither a slow camera nor a dropped frame is an outage.
 _OUTAGE_PERIODS, _SHORTEST_OUTAGE_NS = 3, SECOND // 4
-_LONGEST_FIRST_STEP_NS = 60 * SECOND  # from a stamp of 0, if that was a time at all
+_SLOW_PERIOD_NS = SECOND // 3
 
 
 def stamp_of(message: Any) -> int:
@@ -28,6 +28,7 @@ class Order(enum.Enum):
     LATE = enum.auto()
     # The next frame, which shows that the one before it was stamped too far ahead.
     AFTER_LEAP = enum.auto()
+    AFTER_UNSET = enum.auto()  # far from a stamp of 0, or from a stray one at the very start
     AFTER_OUTAGE = enum.auto()
     JUMPED_BACK = enum.auto()
     # A jump that showed only as a run of late frames, so its first frames have been skipped.
@@ -43,36 +44,40 @@ class Timeline:
         self._guessed_ns = 0
         self._late_in_a_row = 0
         self._is_resumed = False
-        self._steps = deque([NOMINAL_FRAME_NS, NOMINAL_FRAME_NS, SECOND // 3], maxlen=3)
+        self._steps: deque[int] = deque(maxlen=3)
         self._leap_ns = 0  # the last step, which the next frame may yet prove wrong
 
     def order_of(self, stamp_ns: int, outage_seconds: float) -> Order:
-        if self.newest_ns is None or self._starts_afresh(stamp_ns):
+        if self.newest_ns is None or self._is_resumed:
             return Order.NEXT
         step = stamp_ns - self.newest_ns
         if step >= 0:
-            longest = max(outage_seconds * SECOND, _OUTAGE_PERIODS * self._steps[-1])
-            return Order.AFTER_OUTAGE if step > max(longest, _SHORTEST_OUTAGE_NS) else Order.NEXT
+            usual = _OUTAGE_PERIODS * min(self._steps, default=_SLOW_PERIOD_NS)
+            if step <= max(outage_seconds * SECOND, usual, _SHORTEST_OUTAGE_NS):
+                return Order.NEXT
+            is_sound = self.newest_ns and (self._steps or self.newest_ns == self._first_ns)
+            return Order.AFTER_OUTAGE if is_sound else Order.AFTER_UNSET
         # The first stamp again is a bag that loops, however short it is.
         if stamp_ns == self._first_ns:
             return Order.JUMPED_BACK
-        if _LEAP_PERIODS * self._period_ns < self._leap_ns > -step:
+        if self._undoes_a_leap(step):
             return Order.AFTER_LEAP
         if -step > _MAX_DISORDER_NS:
             return Order.JUMPED_BACK
         return Order.LATE if self._late_in_a_row < _MAX_LATE_IN_A_ROW else Order.SLID_BACK
 
-    def may_be_a_bad_stamp(self, stamp_ns: int, order: Order) -> bool:
+    def may_be_a_bad_stamp(self, stamp_ns: int, order: Order, after_silence: bool) -> bool:
         """Whether only the next frame can tell this break in time from one frame's mistake."""
-        is_loop = stamp_ns == self._first_ns != 0
-        return order in (Order.AFTER_OUTAGE, Order.JUMPED_BACK) and not is_loop
+        if order is Order.AFTER_OUTAGE:
+            return not after_silence
+        return order is Order.JUMPED_BACK and not stamp_ns == self._first_ns != 0
 
     def place(self, stamp_ns: int, order: Order) -> None:
         if order is Order.LATE:
             self._late_in_a_row += 1
             return
-        if self.newest_ns is None or self._starts_afresh(stamp_ns):
-            self._first_ns, self._leap_ns, self._is_resumed = stamp_ns, _MAX_DISORDER_NS, False
+        if self.newest_ns is None or self._is_resumed or order is Order.AFTER_UNSET:
+            self._first_ns, self._leap_ns, self._is_resumed = stamp_ns, 0, False
             self.elapsed_ns += NOMINAL_FRAME_NS
         elif (step := stamp_ns - self.newest_ns) > 0:
             self.elapsed_ns += max(step - self._guessed_ns, 0)
@@ -90,7 +95,12 @@ class Timeline:
 
     @property
     def _period_ns(self) -> int:
-        return min(self._steps)
+        earlier = list(self._steps)[:-1]  # the last may be the leap
+        return min(earlier, default=NOMINAL_FRAME_NS)
 
-    def _starts_afresh(self, stamp_ns: int) -> bool:
-        return self._is_resumed or (self.newest_ns == 0 and stamp_ns > _LONGEST_FIRST_STEP_NS)
+    def _undoes_a_leap(self, step: int) -> bool:
+        if not self._steps:  # a lone first stamp has no better claim than this one
+            return -step > _LEAP_PERIODS * NOMINAL_FRAME_NS
+        # A frame that is merely late has the place right after the last before the leap.
+        has_left_a_place = self._leap_ns + step > 1.5 * self._period_ns
+        return has_left_a_place and self._leap_ns > _LEAP_PERIODS * self._period_ns

@@ -91,6 +91,12 @@ def test_a_mistake_is_named(load, text, reason):
         load(text, warn=print)
 
 
+def test_another_nodes_mode_is_not_the_followers_but_a_slip_for_ours_is_fatal():
+    assert FollowerSettings().changed({"mode": "mapping"}, print).mode == "base"
+    with pytest.raises(ValueError, match="one of base, pan_tilt"):
+        FollowerSettings().changed({"mode": "pan-tilt"}, print)
+
+
 FOREIGN = ["baud", "queue_size", "image_width", "target_range", "target_frame", "model", "enable"]
 
 

@@ -157,11 +157,30 @@ def test_only_the_frame_with_a_bad_stamp_suffers(is_replay, at, error):
         assert (answer.sighting.id, answer.sighting.box.iou(box) > 0.85) == ("1", True)
 
 
-@pytest.mark.parametrize("first", [0, stamp(9)])
+@pytest.mark.parametrize("first", [0, 609, 700])
 def test_the_first_frame_may_be_the_one_with_the_bad_stamp(first):
     rig = Rig(initial_roi=START)
-    rig.send(FRAMES[0], first)
-    assert {answer.state for answer in rig.play(FRAMES[1:15])} == {"tracking"}
+    rig.send(FRAMES[0], first * PERIOD)
+    assert {rig.send(FRAMES[n], (600 + n) * PERIOD).state for n in range(1, 15)} == {"tracking"}
+
+
+def test_a_zero_stamp_right_after_a_silence_costs_only_that_frame():
+    rig = Rig(initial_roi=START)
+    rig.play(FRAMES[:20])
+    rig.mark_stale()
+    assert (rig.send(FRAMES[20], 0).sighting, rig.send(FRAMES[21]).sighting.id) == (None, "1")
+
+
+def test_a_late_frame_after_dropped_ones_is_still_skipped():
+    rig = Rig(initial_roi=START)
+    answers = [rig.send(FRAMES[n], stamp(n)) for n in (*range(10), 13, 10, 14)]
+    assert (answers[-2], answers[-1].state) == (None, "tracking")
+
+
+def test_a_shorter_gap_does_not_excuse_the_outage_after_it():
+    rig = Rig(initial_roi=START)
+    found = [rig.send(FRAMES[0], stamp(n)).state for n in (0, 1, 2, 3, 123, 453, 454)]
+    assert found[-3:] == ["tracking", "lost", "idle"]
 
 
 def test_a_replay_that_jumps_back_to_an_unseen_start_begins_on_that_frame():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from patchcsk_ros import Box
+from patchcsk_ros.pipeline.geometry.depth import DepthImage
 from support.encodings import fields, message
 from support.rig import Rig, stamp
 from support.scenes import picture
@@ -131,11 +132,45 @@ def test_a_change_that_only_lasts_is_not(depths):
     assert "size and past say 1.50 m" in room.rig.warnings[0]
 
 
-def test_a_wrong_first_surface_gives_way_to_one_that_moves_with_the_scale():
+@pytest.mark.parametrize(("frames", "width"), [(1, 0), (5, 0), (60, WIDTH)])
+def test_a_start_on_the_wall_is_mended_after_a_pause(frames, width):
+    room = Room(target_width=width)
+    room.watch([1.5] * frames, room.read_wall)
+    found = room.watch([1.5] * 25)
+    assert found[-5:] == near([1.5] * 5)
+    assert found.count(None) >= 9
+
+
+def test_a_glimpse_of_a_hand_at_the_start_does_not_lock_out_a_target_on_the_wall():
+    room = Room(wall=1.5)
+    room.see(1.5, reading(0.8))
+    assert room.watch([1.5] * 45)[-1] == pytest.approx(1.5, rel=0.02)
+
+
+@pytest.mark.parametrize("metres", [1.32, 1.39, 1.62])
+@pytest.mark.parametrize("width", [0, WIDTH])
+def test_one_bad_depth_after_a_dropout_is_refused_and_changes_nothing(metres, width):
+    room = Room(target_width=width)
+    room.watch([1.5] * 20)
+    room.watch([1.5] * 30, lambda depth, _: depth.fill(0))
+    assert room.see(1.5, reading(metres)) == (pytest.approx(1.5, rel=0.02) if width else None)
+    assert room.watch([1.5] * 5) == near([1.5] * 5)
+
+
+@pytest.mark.parametrize(
+    ("box", "slant"), [(Box(130, 20, 60, 200), 0), (Box(0, 0, 60, 50), 0), (box_at(1.5), 0.007)]
+)
+def test_a_wall_is_known_for_one_also_at_the_frames_edge_and_askew(box, slant):
+    depth = np.tile(3 + slant * (np.arange(320, dtype=np.float32) - 160), (240, 1))
+    depth[pixels_of(box)][:, ::2] = 0
+    assert DepthImage(message(fields(depth, "32FC1"))).around(box).likeliest is None
+
+
+def test_a_wrong_surface_that_has_lasted_gives_way_to_one_that_moves_with_the_scale():
     room = Room()
-    room.watch([1.5] * 5, room.read_wall)
+    room.watch([1.5] * 90, room.read_wall)
     assert room.watch([1.5] * 30) == [None] * 30
-    assert room.watch(np.linspace(1.5, 1.2, 30))[-1] == pytest.approx(1.2, rel=0.02)
+    assert room.watch(np.linspace(1.5, 1.2, 40))[-1] == pytest.approx(1.2, rel=0.02)
 
 
 def test_depth_that_has_frozen_is_not_believed_once_the_scale_moves():

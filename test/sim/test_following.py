@@ -117,6 +117,11 @@ def test_the_robots_own_turn_is_not_taken_for_the_targets():
     assert abs(errors[-1]) < 0.006
 
 
+def test_a_robot_that_is_held_does_not_wind_up_to_leap():
+    held = commands(*[Sighting(Vector(-0.02, 0, 1), 1)] * 1500)
+    assert held[-1].angular < 5.5 * held[0].angular
+
+
 class Driven:
     """A follower that is fed a frame before each command."""
 

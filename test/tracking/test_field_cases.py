@@ -72,6 +72,24 @@ def test_a_twin_out_of_reach_is_another_object_and_stays_one(stage, twin_speed):
     assert is_on(results[-1], target)
 
 
+@pytest.mark.parametrize(("size", "speed"), [(1.1, 3), (1.25, -6)])
+def test_a_twin_that_passes_in_front_does_not_carry_the_box_away(stage, size, speed):
+    twins = drift(
+        abs(440 // speed), speed, 0, moved(MIDDLE.grown(size), -math.copysign(220, speed), 4)
+    )
+    results = follow((stage.frame(MIDDLE, twin) for twin in twins), MIDDLE)
+    assert min(overlaps(results, [MIDDLE] * len(results))) > 0.6
+    assert is_on(results[-1], MIDDLE)
+
+
+def test_a_twin_that_has_gone_does_not_cost_a_target_that_stays_in_view(stage):
+    twins = [[twin] for twin in drift(40, -2, 0, moved(MIDDLE, 170))] + [[]] * 40
+    frames = [stage.frame(MIDDLE, *twin) for twin in twins]
+    for frame in frames[45:48]:
+        frame[150:210, 290:310] //= 2
+    assert is_on(follow(frames, MIDDLE)[-1], MIDDLE)
+
+
 @pytest.mark.parametrize("degrees_a_second", [-10, 20])
 @pytest.mark.parametrize("who", ["target", "disc", "camera"])
 def test_measures_a_full_turn(stage, who, degrees_a_second):

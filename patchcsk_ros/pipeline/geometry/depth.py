@@ -77,6 +77,7 @@ class DepthPatch:
         core = levels[_CORE, _CORE]
         self._core = np.sort(core[np.isfinite(core)])
         self._count = int(inside[_CORE, _CORE].sum())
+        self._strip_counts = [int(np.count_nonzero(strip)) for strip in _strips(inside)]
         if len(self._core) < max(_MIN_VALID_SHARE * self._count, 1):
             raise ValueError("most of the target has no valid depth")
 
@@ -85,7 +86,8 @@ class DepthPatch:
         members = _gather(self._core, level, reach)
         if len(members) < max(_MIN_SHARE * self._count, 1):
             return None
-        return self._unless_seen_through(self._surface(members))
+        surface = self._surface(members)
+        return None if surface.extent is Extent.BACKDROP and self._is_seen_through else surface
 
     @cached_property
     def likeliest(self) -> Surface | None:
@@ -100,27 +102,29 @@ class DepthPatch:
             rest = rest[(rest < groups[-1][0]) | (rest > groups[-1][-1])]
         clear = [group for group in groups if len(group) >= _CLEAR_SHARE * len(self._core)]
         surfaces = map(self._surface, clear or [max(groups, key=len)])
-        return self._unless_seen_through(min(surfaces, key=lambda s: (s.extent, s.level)))
+        best = min(surfaces, key=lambda surface: (surface.extent, surface.level))
+        return None if best.extent is not Extent.CONFINED and self._is_seen_through else best
 
     def _surface(self, members: Floats) -> Surface:
         level, spread = _middle_and_spread(members)
         is_on_it = np.abs(self._levels - level) <= _thickness(spread)
-        enough = _CONTINUING_SHARE * np.count_nonzero(is_on_it[_BOX, _BOX]) / 30**2
-        left, right, above, below = (
-            np.count_nonzero(strip) > enough * strip.size for strip in _strips(is_on_it)
-        )
-        if left + right + above + below >= 3:
+        share = np.count_nonzero(is_on_it[_BOX, _BOX]) / np.count_nonzero(self._inside[_BOX, _BOX])
+        goes_on = [
+            np.count_nonzero(strip) > _CONTINUING_SHARE * share * count if count else None
+            for strip, count in zip(_strips(is_on_it), self._strip_counts, strict=True)
+        ]
+        sides, (left, right, above, below) = goes_on.count(True), goes_on
+        # A side that is outside the frame says nothing.
+        if sides >= 3 or (sides == 2 and False not in goes_on):
             return Surface(level, Extent.BACKDROP)
         is_band = (left and right) or (above and below)
         return Surface(level, Extent.BAND if is_band else Extent.CONFINED)
 
-    def _unless_seen_through(self, surface: Surface) -> Surface | None:
+    @cached_property
+    def _is_seen_through(self) -> bool:
         """Holes that are only in the box are a target that returns no depth, before a wall."""
-        if surface.extent is not Extent.BACKDROP:
-            return surface
         valid = sum(map(np.count_nonzero, _strips(np.isfinite(self._levels))))
-        around = valid / sum(map(np.count_nonzero, _strips(self._inside)))
-        return None if around - len(self._core) / self._count > _HOLE_EXCESS else surface
+        return valid / sum(self._strip_counts) - len(self._core) / self._count > _HOLE_EXCESS
 
 
 def _strips(grid: Any) -> list[Any]:

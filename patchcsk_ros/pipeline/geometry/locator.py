@@ -75,6 +75,9 @@ class Locator:
     ) -> FrameResult:
         """`result` with each target's bearing, and all positions that can be given by now."""
         previous_ns, self._stamp_ns = self._stamp_ns, result.stamp_ns
+        if result.stamp_ns < previous_ns:  # the time of the last fix was wrong
+            for located in self._located.values():
+                located.fixes.clear()
         if result.stamp_ns <= previous_ns:
             self.forget()
             # Where stamps stand still or jump back, only the order of arrival shows what is fresh.
@@ -176,6 +179,7 @@ class Locator:
         target, camera = sighting.target, sighting.camera
         span = camera.span(target.region)
         look, surface = _look_at(target, span, sighting.seconds, settings), None
+        located.ranges.note_sighting(look)
         if self._depths:
             try:
                 surface = self._surface_of(target, depth, located.ranges, look)
@@ -183,6 +187,9 @@ class Locator:
                 if not width:
                     raise
                 self._log.throttled("width", f"range comes from target_width: {error}")
+        if located.ranges.is_settling(look):
+            located.fixes.clear()
+            return None
         # A width that is a little off would make the range step whenever depth drops out.
         level = surface.level if surface else located.ranges.by_scale(look)
         point = camera.point(sighting.ray, width / span if level is None else math.exp(level))
@@ -209,4 +216,5 @@ def _look_at(target: Target, span: float, seconds: float, settings: Settings) ->
     has_x, has_y = settings.U > 1, settings.V > 1
     share_of_y = has_y / max(has_x + has_y, 1)
     size = math.log(span) + share_of_y * math.log(target.scale[1] / target.scale[0])
-    return Look(seconds, size, settings.rho > 0 and (has_x or has_y))
+    by_width = math.log(settings.target_width / span) if settings.target_width else None
+    return Look(seconds, size, settings.rho > 0 and (has_x or has_y), by_width)

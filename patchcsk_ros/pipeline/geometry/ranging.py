@@ -25,29 +25,58 @@ class RangeParameters:
     unseen_slack: float = 0.1  # a target that is found again has a less exact scale
     learning_seconds: float = 0.7
     backdrop_learning_seconds: float = 3.0  # or a wall could stand in for one who walks off it
+    longest_lesson_seconds: float = 0.1  # one image after a gap is still only one
     extent_seconds: float = 1.0
-    proving_change: float = 0.1
-    proving_error: float = 0.025
     blind_speed: float = 1.0  # ranges a second, where the settings hold the scale still
     known_after: int = 5
+    # A rival takes over once its range has changed so much, and the scale with it so exactly.
+    proving_change: float = 0.1
+    proving_error: float = 0.025
+    width_error: float = 0.15
+    outlasting: int = 30  # times as many images as a first surface that was only glimpsed
+    glimpse: int = 2
+    settling_seconds: float = 0.3
 
 
 class Look(NamedTuple):
-    """`size` is the apparent one. It `is_measured` unless the settings hold the scale still."""
+    """`size` is the apparent one. It `is_measured` unless the settings hold the scale still.
+
+    `by_width` is the range that the target's given width implies.
+    """
 
     seconds: float
     size: float
     is_measured: bool = True
+    by_width: float | None = None
+
+
+class _Rival(NamedTuple):
+    """A surface that was refused, as it was when it began to agree with the scale."""
+
+    look: Look
+    surface: Surface
+    images: int = 1
 
 
 class RangeFilter:
     def __init__(self, parameters: RangeParameters | None = None) -> None:
         self._parameters = parameters or RangeParameters()
         self._last: tuple[Look, Surface] | None = None
-        self._rival: tuple[Look, Surface] | None = None
+        self._rival: _Rival | None = None
         self._true_size = self._past = self._miss = self._jitter = self._slack = 0.0
         self._extent, self._extent_seen_at = Extent.CONFINED, 0.0
-        self._looked_at, self._taken = 0.0, 0
+        self._seen_at, self._taken = 0.0, 0
+        self._settled_at = -math.inf
+
+    def note_sighting(self, look: Look) -> None:
+        """On every frame with a box, with depth or without."""
+        if look.seconds - self._seen_at > self._parameters.unseen_seconds:
+            self._slack = max(self._slack, self._parameters.unseen_slack)
+        self._seen_at = look.seconds
+
+    def is_settling(self, look: Look) -> bool:
+        """After a change of surface. The pause shows a controller that the step is no motion."""
+        return look.seconds < self._settled_at
 
     def by_scale(self, look: Look) -> float | None:
         """The range by the size that depth has taught, once it has."""
@@ -55,13 +84,10 @@ class RangeFilter:
 
     def measure(self, patch: DepthPatch, look: Look) -> Surface:
         """The target's surface. Raises ValueError where depth shows only others."""
-        if look.seconds - self._looked_at > self._parameters.unseen_seconds:
-            self._slack = self._parameters.unseen_slack
-        self._looked_at = look.seconds
         if self._last and (surface := self._supported(patch, look, *self._last)):
             if not patch.is_repeat:
                 self._learn(surface, look, self._last[0])
-            self._taken += 1
+            self._taken, self._rival = self._taken + 1, None
             return surface
         if not (surface := patch.likeliest):
             raise ValueError("the target has no valid depth, only what is behind it")
@@ -102,19 +128,28 @@ class RangeFilter:
         return surface.extent in (Extent.CONFINED, self._extent)
 
     def _has_proved_itself(self, surface: Surface, look: Look) -> bool:
-        """Whether its range has changed clearly, and the scale along with it."""
-        p = self._parameters
-        if not self._may_be_the_target(surface):
-            self._rival = None
+        """The first surface may have been the wrong one, and a scale can be lost for good."""
+        p, rival = self._parameters, self._rival
+        change = surface.level - rival.surface.level if rival else 0.0
+        if not rival or abs(change + look.size - rival.look.size) > p.proving_error:
+            self._rival = _Rival(look, surface)
             return False
-        then, first = self._rival = self._rival or (look, surface)
-        change = surface.level - first.level
-        if abs(change + look.size - then.size) > p.proving_error:
-            self._rival = look, surface
-            return False
-        return abs(change) >= p.proving_change
+        self._rival = rival = rival._replace(images=rival.images + 1)
+        is_likelier = surface.extent < self._extent and surface.extent is Extent.CONFINED
+        if is_likelier and rival.images > self._taken:
+            return True
+        if self._taken <= p.glimpse and rival.images > p.outlasting * self._taken:
+            return True
+        if is_likelier and look.by_width is not None:
+            old = self._true_size - look.size
+            if abs(surface.level - look.by_width) < p.width_error < abs(old - look.by_width):
+                return True
+        # A wall close behind would agree with the scale nearly as well.
+        return abs(change) >= p.proving_change * (1 if self._may_be_the_target(surface) else 3)
 
     def _start_on(self, surface: Surface, look: Look) -> None:
+        if self._last:
+            self._settled_at = look.seconds + self._parameters.settling_seconds
         self._true_size, self._past, self._miss = surface.level + look.size, surface.level, 0.0
         self._extent, self._extent_seen_at = surface.extent, look.seconds
         self._last, self._rival, self._slack, self._taken = (look, surface), None, 0.0, 1
@@ -126,16 +161,16 @@ class RangeFilter:
             self._jitter += 0.1 * (0.9 * abs(miss - self._miss) - self._jitter)
         else:
             self._extent_seen_at = look.seconds
-        if (
-            self._may_be_the_target(surface)
-            or look.seconds - self._extent_seen_at > p.extent_seconds
-        ):
+        has_new_extent = look.seconds - self._extent_seen_at > p.extent_seconds
+        if self._may_be_the_target(surface) or has_new_extent:
             self._extent, self._extent_seen_at = surface.extent, look.seconds
             is_backdrop = surface.extent is Extent.BACKDROP
             seconds = p.backdrop_learning_seconds if is_backdrop else p.learning_seconds
-            rate = max(-math.expm1(-elapsed / seconds), 1 / (self._taken + 1))
+            rate = max(min(elapsed, p.longest_lesson_seconds) / seconds, 1 / (self._taken + 1))
             rate = rate if look.is_measured else 1.0
             self._true_size += rate * miss
             self._past += rate * (surface.level - self._past)
         self._miss = surface.level + look.size - self._true_size
-        self._last, self._rival, self._slack = (look, surface), None, 0.0
+        # What a gap has let in stays allowed until it is learned.
+        let_in = self._slack if elapsed < p.unseen_seconds else math.inf
+        self._last, self._slack = (look, surface), min(abs(self._miss), let_in)

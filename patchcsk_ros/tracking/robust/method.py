@@ -195,7 +195,7 @@ class RobustMethod:
         is_watched = self._twin.is_beside(expected) or self._keyframe.is_fresh(now.time)
         if is_watched and self._keyframe.is_touched(now.frame, expected if has_slid else region):
             self._twin.note_hidden(now, expected, self._memory.trusted.witness, self._last)
-        return self._twin.may_be_at(region, now.time)
+        return self._twin.may_be_at(region, now.time) if has_slid else self._twin.is_at(region)
 
     def _search_on(self, now: Now) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""

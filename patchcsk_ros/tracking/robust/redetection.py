@@ -203,10 +203,10 @@ class Redetection:
         where = self._where
         if self._distractors.has(seen.region) or where.home.sides_to(seen.region) > where.reach:
             return True
-        if self._twin.regions and where.distance(seen.region) < _APART_SIDES:
-            return False  # the look-alike that the witnesses show is accounted for
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True
+        if self._twin.regions and where.distance(seen.region) < _APART_SIDES:
+            return False  # the look-alike that the witnesses show is accounted for
         return any(
             witness.gives_alibi(where.frame, seen, camera.total, self._likeness)
             for witness in self._witnesses

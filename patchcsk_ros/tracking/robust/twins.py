@@ -23,6 +23,7 @@ from patchcsk_ros.tracking.robust.thumbnails import PIXELS, thumbnail, trace
 _SCANNED_SIDES, _TRACED_SIDES, _FOLLOWED_SIDES = 6.5, 3.5, 1.7
 # Shares of the target's width and height, between its middle and the twin's.
 _CLAIMED, _HALF_OVER, _TOUCHING, _APART = 0.3, 0.55, 1.4, 0.25
+_LEAVING_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,19 @@ class Twin:
     def is_beside(self, target: Region) -> bool:
         return any(is_same_place(target, own, _TOUCHING) for own in self.regions)
 
+    def is_at(self, region: Region) -> bool:
+        return any(is_same_place(own, region, _CLAIMED) for own in self.regions)
+
     def may_be_at(self, region: Region, time: float) -> bool:
-        is_there = any(is_same_place(own, region, _CLAIMED) for own in self.regions)
-        return is_there or time < self._confused_until
+        """For a box that has not come there by an unbroken way."""
+        return self.is_at(region) or time < self._confused_until
 
     def is_in_the_way(self, target: Region, time: float) -> bool:
         return self.is_beside(target) or time < self._confused_until
 
     def look_around(self, whole: Witness) -> None:
-        """From time to time, on a frame that shows the target exactly."""
+        """On a frame that shows the target exactly, and so beyond all confusion."""
+        self._confused_until = -math.inf
         if whole.time - self._scanned_at >= self._parameters.scan_seconds and not self._copy:
             self._scanned_at = whole.time
             self._copy = self._find(_soft(whole.frame, whole.region), whole.frame, whole.region)
@@ -109,7 +114,8 @@ class Twin:
         self._copy = None
         # A neighbour that keeps its place, as on a shelf, is told from the target by that.
         shift = abs(copy.region.centre - target.centre - copy.first_offset) / target.side
-        if distance < parameters.near_sides and shift > _APART:
+        has_left = around.share_in(now.frame.width, now.frame.height) < _LEAVING_SHARE
+        if distance < parameters.near_sides and shift > _APART and not has_left:
             self._lurks_until = now.time + parameters.lurking_seconds
 
     def _find(self, looks: Pixels, frame: Frame, target: Region) -> _Copy | None:
