@@ -116,10 +116,10 @@ class _Ambiguity:
 
     def arises(self, view: View, seconds: float) -> bool:
         """Both were out of sight, and the twin is back first, or about as near to that place."""
-        episode, conditions = self._episode, self._episode.conditions(seconds)
+        episode = self._episode
         if not episode.twins:
             return False
-        is_live = not (conditions.paused or conditions.frozen)
+        is_live = episode.reaches_the_tracker(seconds)
         twins = {t for t in episode.twins if is_live and view.covered_share(t) < _HIDDEN_SHARE}
         is_seen = is_live and view.covered_share(episode.target, episode.twins) < _HIDDEN_SHARE
         y = episode.target.path(seconds)[1]

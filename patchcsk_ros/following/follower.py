@@ -11,8 +11,7 @@ from patchcsk_ros.following.settings import PAN_TILT, FollowerSettings
 from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 
 PERIOD = 0.02
-# With the frame that shows the freeze and its way here, the stop comes within half a second.
-_FROZEN_SECONDS = 0.35
+_FROZEN_SECONDS = 0.4  # with a frame's way here, the stop comes within half a second
 _PATIENCE = 1.0
 _QUIET_SECONDS = 30.0
 
@@ -27,7 +26,9 @@ class Follower:
     def __init__(self, settings: FollowerSettings, warn: Callable[[str], object]) -> None:
         self.settings, self._warn = settings, warn
         self._inbox, self._selection, self._state = Inbox(), "", ""
-        self._is_frozen, self._moved_while_frozen = False, 0.0
+        self._is_frozen, self._steered_by = False, self._inbox.frame
+        # Seconds of commanded motion since the last picture that was new, and before that one.
+        self._moved_blindly = self._moved_before = 0.0
         self._commanded_at: float | None = None
         self._no_bearing_since: float | None = None
         self._said_at: dict[str, float] = {}
@@ -40,7 +41,7 @@ class Follower:
 
     def trust_the_picture(self) -> None:
         """Whoever enables the follower vouches for the camera."""
-        self._moved_while_frozen = 0.0
+        self._moved_blindly = self._moved_before = 0.0
 
     def receive(self, part: str, received: Received) -> None:
         """`part` is as for `Inbox.add`."""
@@ -68,26 +69,30 @@ class Follower:
             self._let_go("the tracker has restarted")
 
     def note_frozen(self, is_frozen: bool) -> None:
+        """It comes after the first frame that repeats, which may have passed for new."""
+        if is_frozen and not self._is_frozen:
+            self._moved_blindly += self._moved_before
         self._is_frozen = is_frozen
-        if not is_frozen:
-            self.trust_the_picture()
 
     def command(self, now: Now) -> Command:
         last, self._commanded_at = self._commanded_at or now.steady, now.steady
         if not (self.settings.enabled and self._may_move(now)):
             return self._law.stop()
+        if self._inbox.frame is not self._steered_by and not self._is_frozen:
+            self._moved_before, self._moved_blindly = self._moved_blindly, 0.0
+        self._steered_by = self._inbox.frame
         sighting = self._inbox.sighting(now, self.settings.max_age)
         self._mind_the_pose(now)
         command = self._law.command(sighting, self.settings, min(now.steady - last, 5 * PERIOD))
-        if self._is_frozen and any(command):
-            self._moved_while_frozen += now.steady - last
+        if any(command):
+            self._moved_blindly += now.steady - last
         return command
 
     def _may_move(self, now: Now) -> bool:
         max_age = self.settings.max_age
         if self._state == STALE and not self._inbox.frame:
             self._say("standing still: the camera has stopped sending frames", now.steady)
-        elif self._moved_while_frozen >= _FROZEN_SECONDS:
+        elif self._is_frozen and self._moved_blindly >= _FROZEN_SECONDS:
             cause = "the picture does not change although the robot should have moved"
             self._say(f"standing still: {cause}; the camera may be frozen", now.steady)
         elif self._inbox.age(now) <= max_age:

@@ -20,7 +20,7 @@ from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sim.episode import BAD_STAMPS, LATE_FRAMES, LENS, RESTART, SECONDS, Episode
+from patchcsk_ros.sim.episode import BAD_STAMPS, LENS, RESTART, SECONDS, Episode
 from patchcsk_ros.sim.robot import Robot
 from patchcsk_ros.sim.sensor import Capture, Sensor
 from patchcsk_ros.sim.world import View
@@ -30,7 +30,7 @@ from patchcsk_ros.tracking.box import Box
 STEP = 1 / 150  # frames and commands both fall on these steps
 _EPOCH_NS = 1_700_000_000 * SECOND
 _CLASS, _DETECTOR_SECONDS = "thing", 0.2
-_LATENESS, _DOWN_SECONDS = 0.6, 0.5
+_DOWN_SECONDS = 0.5
 _STAMP_ERRORS = (-3600.0, -2.0, 0.3, 3.0, 3600.0)
 
 
@@ -83,8 +83,9 @@ class ClosedLoop:
             if episode.fault_at(seconds, BAD_STAMPS) and len(self._views) % 12 == 0:
                 wrong = [0, *(_clock_ns(seconds + error) for error in _STAMP_ERRORS)]
                 stamp_ns = wrong[self._random.integers(len(wrong))]
-            delay = episode.latency + _LATENESS * bool(episode.fault_at(seconds, LATE_FRAMES))
-            self._under_way.append((seconds + delay, Shot(capture, seconds, stamp_ns)))
+            self._under_way.append(
+                (seconds + episode.delay(seconds), Shot(capture, seconds, stamp_ns))
+            )
         return view
 
     def _track(self, seconds: float) -> tuple[Shot, FrameResult] | None:

@@ -18,6 +18,7 @@ from patchcsk_ros.tracking.arrays import Floats, Pixels
 
 LENS = Lens(320, 240, 260.0)
 SECONDS = 10.0
+_LATENESS = 0.6
 _CENTRE_PIXELS, _RANGE_SHARE = 0.3, 0.005  # deviations of a good calibration
 # Those that change the camera's `Conditions` for a while, and for how many seconds at most.
 _CAMERA_FAULTS: dict[str, tuple[dict[str, Any], float]] = {
@@ -100,6 +101,17 @@ class Episode:
             if self.fault_at(seconds, name):
                 conditions = replace(conditions, **changes)
         return conditions
+
+    def delay(self, seconds: float) -> float:
+        """From a frame's capture to its answer."""
+        return self.latency + _LATENESS * bool(self.fault_at(seconds, LATE_FRAMES))
+
+    def reaches_the_tracker(self, seconds: float) -> bool:
+        """Whether it gets a picture of this moment. The last late frames are overtaken."""
+        conditions, late = self.conditions(seconds), self.fault_at(seconds, LATE_FRAMES)
+        return not (
+            conditions.paused or conditions.frozen or (late and late.end - seconds < _LATENESS)
+        )
 
     def cards(self, seconds: float) -> list[Card]:
         is_gone = self.fault_at(seconds, "vanishing") is not None

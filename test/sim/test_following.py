@@ -145,10 +145,10 @@ def test_a_frozen_picture_stops_the_robot_until_it_changes_or_is_vouched_for():
     driven = Driven()
     driven.follower.note_frozen(True)
     assert driven.run(5, bearing=AHEAD) == 0
-    assert 0.3 < driven.run(5) < 0.4
+    assert 0.35 < driven.run(5) < 0.45
     assert "frozen" in driven.warnings[0]
     driven.follower.trust_the_picture()
-    assert 0.3 < driven.run(5) < 0.4
+    assert 0.35 < driven.run(5) < 0.45
     driven.follower.note_frozen(False)
     assert driven.run(5) == pytest.approx(5)
 

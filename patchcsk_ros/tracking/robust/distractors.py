@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Pixels
-from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.frame import Frame, share_pixels
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Measurement
 from patchcsk_ros.tracking.robust.thumbnails import PERFECT_CORRELATION, Trace, thumbnail, trace
@@ -66,10 +66,7 @@ class Witness:
         self, frame: Frame, seen: Measurement, camera: complex, parameters: DistractorParameters
     ) -> bool:
         """Whether what has been `seen` in `frame` was then where the target could not be."""
-        now, then = (each.window(slice(0, 1, 1), slice(0, 1, 1)) for each in (frame, self.frame))
-        if self.reach and np.may_share_memory(
-            now, then
-        ):  # with no target in it, the probe is blind
+        if self.reach and share_pixels(frame, self.frame):  # with no target, the probe is blind
             return False
         own, other, place = self.trace(seen, camera)
         if other < max(own - parameters.margin, parameters.same_thing):

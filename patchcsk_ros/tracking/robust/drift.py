@@ -21,7 +21,7 @@ class DriftGuard:
         """`seen`, moved by a small step. ρ, and a single column or row, hold its size here too."""
         frame, time, config = now
         step = self._keyframe.compare(frame, seen.region, time, seconds)
-        if self._keyframe.is_covered:  # the cover's moving edge would pass for growth
+        if self._keyframe.is_covered and not step:  # the cover's moving edge would pass for growth
             held = self._keyframe.shape.at(seen.region.centre)
             return seen._replace(parts=seen.parts._replace(region=held, fitted=held))
         if not step:

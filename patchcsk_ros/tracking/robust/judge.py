@@ -22,7 +22,7 @@ JUMP_SIDES = 0.5
 _MIN_SHARE_IN_FRAME = 0.3
 _MIN_PEAK = 0.01
 _FRESH_SECONDS = 0.6  # with no doubt, the trusted checkpoint is seldom older
-_BEYOND_DOUBT = 4.5
+_BEYOND_DOUBT, _REPLACED = 4.5, -3.0
 _SLIGHT_DROP = 0.3
 
 
@@ -94,6 +94,8 @@ class Judge:
             return IMPOSSIBLE
         facts = Circumstances(now.time, self._camera.total, share, course, trace)
         log_odds = model.verdict(seen, cues_of(seen, trusted, self._memory.known, facts)).log_odds
+        if self._keyframe.has_been_replaced(now.frame, seen.region, now.time):
+            return min(log_odds, _REPLACED)
         if log_odds < _BEYOND_DOUBT:
             log_odds -= self._keyframe.objection(now.frame, seen.region, now.time)
         return log_odds

@@ -32,6 +32,7 @@ _EASE = 1.5
 _NOISE_LEVELS = 3.0
 _DAMPING = 0.1
 _LARGEST_STEP = 0.07
+_OTHER_SIZES = (0.8, 0.9, 1.11, 1.25)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class KeyframeParameters:
     sudden_seconds: float = 1.0
     awaited_seconds: float = 5.0
     awaited_correlation: float = 0.8
-    refuting_correlation: float = 0.5
+    refuting_correlation: float = 0.7
+    replaced_correlation: float = 0.3
     half_hidden_correlation: float = 0.55
     just_now_seconds: float = 0.5
     touched_correlation: float = 0.96
@@ -74,6 +76,7 @@ class Keyframe:
     def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
         self._parameters = parameters
         self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
+        self.was_found = False  # by the search, and so perhaps at another size
         self._take(_sample(frame, region), region)
 
     def was_exact(self, time: float) -> bool:
@@ -96,6 +99,19 @@ class Keyframe:
             return False
         picture = _sample(witness.frame, witness.region)
         return self._correlation(picture) < parameters.half_hidden_correlation
+
+    def pass_over(self, seconds: float) -> None:
+        """Time without frames has shown no change."""
+        self.exact_at += seconds
+        self._outdated_for -= seconds
+
+    def has_been_replaced(self, frame: Frame, region: Region, time: float) -> bool:
+        """Whether a rigid target has nothing left in common with what it was a moment ago."""
+        parameters = self._parameters
+        is_recent = time - self.exact_at < parameters.sudden_seconds
+        if not (is_recent and self._exact_for >= parameters.proven_seconds) or self.is_covered:
+            return False
+        return self._correlation(_sample(frame, region)) < parameters.replaced_correlation
 
     def is_awaited(self, time: float) -> bool:
         return time < self._awaited_until
@@ -139,6 +155,7 @@ class Keyframe:
             self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0
         elif correlation >= parameters.anchor_correlation:
             self.is_covered, self.shape, self._awaited_until = False, region, 0.0
+            self.was_found = False
             step = parameters.anchor_gain * self._solver @ (self._normalised - normalised)
             x, y, wider, taller, roll = step.clip(-_LARGEST_STEP, _LARGEST_STEP).tolist()
             return Fit((x, y), (1 + wider, 1 + taller), roll)
@@ -147,7 +164,15 @@ class Keyframe:
         ):
             self.is_covered = False
             self._take(picture, region)
+        elif self.was_found and self.is_awaited(time):
+            fits = {s: self._correlation(_sample(frame, region.scaled(s, s))) for s in _OTHER_SIZES}
+            size = max(fits, key=fits.__getitem__)
+            return Fit((0, 0), (size, size), 0) if fits[size] > correlation else None
         return None
+
+    def relight(self, gain: float) -> None:
+        """Its correlations do not depend on the light, but its differences do."""
+        self._picture, self._spread = self._picture * np.float32(gain), self._spread * gain
 
     def _correlation(self, picture: Floats) -> float:
         return float(_normalised(picture)[0] @ self._weighted)

@@ -35,6 +35,7 @@ _SAME_IOU = 0.55
 _SUDDEN_DROP = 0.6
 _STEP_SHARE = 0.4  # of its width or height; more is a jump
 _SLIDE_SHARE = 0.15
+_GAP_SECONDS = 0.25
 _VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 _LEAVING_SHARE = 0.8
 SILENT_SCORE = 0.49
@@ -65,13 +66,15 @@ class RobustMethod:
         self._motion = MotionModel()
         self._outline = Outline(frame, region)
         self._loose_box = LooseBoxWatch(frame, region, parameters.loose_box)
-        self._twin = Twin(parameters.twin)
+        self._twin = Twin(frame, region, parameters.twin)
         self._margin = 1.0  # the reported size over the tracked one
         self._start_at(Now(frame, 0.0, config), region)
 
     def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
         self._time += seconds
         now = Now(frame, self._time, config)
+        if seconds > _GAP_SECONDS:
+            self._keyframe.pass_over(seconds - _GAP_SECONDS)
         self._twin.follow(now, self._shown, is_missing=bool(self._search))
         if parts := self._glance(now, seconds):
             return self._report(now, parts)
@@ -141,6 +144,8 @@ class RobustMethod:
             return True
         if not self._keyframe.is_awaited(self._time):
             return False
+        if self._is_sure:
+            return True
         looks = self._memory.trusted.appearance
         shapes = self._region_of(box), self._keyframe.shape.at(complex(*box.centre))
         found = (looks.measure(frame, looks.localizer.find(frame, s), config) for s in shapes)
@@ -191,11 +196,16 @@ class RobustMethod:
         return verdict.seen
 
     def _is_twin(self, now: Now, region: Region, expected: Region) -> bool:
+        twin, keyframe = self._twin, self._keyframe
         has_slid = not is_same_place(expected, region, _SLIDE_SHARE)
-        is_watched = self._twin.is_beside(expected) or self._keyframe.is_fresh(now.time)
-        if is_watched and self._keyframe.is_touched(now.frame, expected if has_slid else region):
-            self._twin.note_hidden(now, expected, self._memory.trusted.witness, self._last)
-        return self._twin.may_be_at(region, now.time) if has_slid else self._twin.is_at(region)
+        if twin.is_beside(expected) or keyframe.is_fresh(now.time):
+            if keyframe.is_touched(now.frame, expected if has_slid else region):
+                twin.note_hidden(now, expected, self._memory.trusted.witness)
+                if has_slid and twin.is_beside(expected):
+                    return True
+            if not (is_same_place(self._shown, region) or keyframe.refutes(now.frame, region)):
+                twin.note_jump(now.frame, region, self._shown)
+        return twin.may_be_at(region, now.time) if has_slid else twin.is_at(region)
 
     def _search_on(self, now: Now) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""
@@ -211,6 +221,9 @@ class RobustMethod:
         if not (found := self._search.step(now, self._camera, partial(self._judge.found, now))):
             return None
         seen, log_odds = found.verdict
+        is_awaited = self._keyframe.is_awaited(now.time)
+        if is_awaited and self._twin.has_better_claim(now.frame, seen.region, self._shown):
+            return None
         overlap = self._followed.box().iou(seen.region.box()) if self._followed else None
         if overlap == 0 and log_odds < self._belief.log_odds + self._levels.takeover:
             return None  # the followed box still has the better claim
@@ -220,6 +233,7 @@ class RobustMethod:
             return None
         # All that was learned since that checkpoint is taken back.
         self._working, self._followed = found.appearance.copy(), seen.region
+        self._keyframe.was_found = True
         memory.fall_back_on(found.appearance, now.time)
         self._search.stay_open(log_odds, now.time)
         unseen, carried = now.time - last.time, self._camera.total - last.camera
@@ -234,10 +248,15 @@ class RobustMethod:
         self._scene_tries = due
         if not (change := find_scene_change(last, now.frame, parameters)):
             return None
+        if not change.is_recoloured and self._twin.may_be_at(change.region, now.time):
+            return None
         if change.is_recoloured and self._keyframe.was_half_hidden(last):
             return None  # its edges would be those of the cover
         if change.is_recoloured:
-            self._insist(now, change.region)
+            keyframe = None
+            if change.gain and self._keyframe.is_fresh(now.time):  # it still knows a cover
+                (keyframe := self._keyframe).relight(change.gain)
+            self._insist(now, change.region, keyframe)
         else:
             self._camera.total = last.camera + change.region.centre - last.region.centre
             self._scar = Scar(now.time)
@@ -256,23 +275,23 @@ class RobustMethod:
         self._working = Appearance(now.frame, core, now.config, self._parameters.appearance)
         return self._start_at(now, core)
 
-    def _insist(self, now: Now, region: Region) -> None:
+    def _insist(self, now: Now, region: Region, keyframe: Keyframe | None = None) -> None:
         if self._search:  # what was learned in doubt may be something else
             self._working = self._memory.trusted.appearance.copy()
         self._loose_box.is_needed = False
         self._working.insist(now.frame, region, now.config)
         older = self._memory
-        self._start_at(now, region)
+        self._start_at(now, region, keyframe)
         self._memory.inherit(older)
 
-    def _start_at(self, now: Now, region: Region) -> Measurement:
+    def _start_at(self, now: Now, region: Region, keyframe: Keyframe | None = None) -> Measurement:
         parameters = self._parameters
         self._camera = CameraMotion(now.frame, region, parameters.camera)
         self._search, self._scar, self._unlearned = None, Scar(now.time), None
         self._note_sighting(now, region)
         self._followed = self._shown = region
         self._memory = Memory(self._working, self._last, parameters.memory)
-        self._keyframe = Keyframe(now.frame, region, parameters.keyframe)
+        self._keyframe = keyframe or Keyframe(now.frame, region, parameters.keyframe)
         self._judge = Judge(self._last, self._camera, self._memory, self._keyframe, parameters)
         self._drift = DriftGuard(self._keyframe, self._memory, parameters.slack)
         seen, log_odds = self._continued(now, region)

@@ -31,7 +31,8 @@ class SceneChangeParameters:
     same_target: float = 0.5  # the correlation of its edges
     recoloured_levels: float = 20.0  # by which most pixels have changed
     remixed_share: float = 0.2  # of that change, by which the colours have in sorted order
-    negative: float = -0.3  # a correlation
+    negative: float = -0.3  # a correlation of the two pictures
+    relit: float = 0.65  # and another
 
 
 class SceneChange(NamedTuple):
@@ -39,6 +40,7 @@ class SceneChange(NamedTuple):
 
     region: Region
     is_recoloured: bool
+    gain: float | None = None  # if only the brightness has changed
 
 
 def find_scene_change(
@@ -78,7 +80,16 @@ def find_scene_change(
         return None
     centre = whole.centre + zoom * (before.region.centre - whole.centre) + moved
     region = _found_by_edges(before, frame, before.region.at(centre).scaled(zoom, zoom), parameters)
-    return SceneChange(region, is_recoloured) if region else None
+    if not region:
+        return None
+    is_relit = _likeness(old, new) > parameters.relit
+    return SceneChange(
+        region, is_recoloured, new.mean() / (old.mean() + 1e-3) if is_relit else None
+    )
+
+
+def _likeness(old: Pixels, new: Pixels) -> float:
+    return float(cv2.matchTemplate(old, new, cv2.TM_CCOEFF_NORMED).item())
 
 
 def _has_other_colours(old: Pixels, new: Pixels, parameters: SceneChangeParameters) -> bool:
@@ -90,8 +101,9 @@ def _has_other_colours(old: Pixels, new: Pixels, parameters: SceneChangeParamete
         return False
     old_mix, new_mix = (np.sort(each.reshape(-1, 3), axis=0) for each in (old, new))
     shift = np.median(cv2.absdiff(old_mix, new_mix).max(axis=1))
-    likeness = cv2.matchTemplate(old, new, cv2.TM_CCOEFF_NORMED).item()
-    return bool(shift > parameters.remixed_share * change or likeness < parameters.negative)
+    return bool(
+        shift > parameters.remixed_share * change or _likeness(old, new) < parameters.negative
+    )
 
 
 def _found_by_edges(
