@@ -32,6 +32,7 @@ _EASE = 1.5
 _NOISE_LEVELS = 3.0
 _DAMPING = 0.1
 _LARGEST_STEP = 0.07
+_LONGEST_LOOK = 0.25  # seconds for which one frame can speak
 _OTHER_SIZES = (0.8, 0.9, 1.11, 1.25)
 
 
@@ -103,7 +104,6 @@ class Keyframe:
     def pass_over(self, seconds: float) -> None:
         """Time without frames has shown no change."""
         self.exact_at += seconds
-        self._outdated_for -= seconds
 
     def has_been_replaced(self, frame: Frame, region: Region, time: float) -> bool:
         """Whether a rigid target has nothing left in common with what it was a moment ago."""
@@ -149,7 +149,7 @@ class Keyframe:
         if correlation >= parameters.exact_correlation:
             self._exact_for, self.exact_at = self._exact_for + seconds, time
         is_outdated = correlation < parameters.outdated_correlation or self.is_covered
-        self._outdated_for = self._outdated_for + seconds if is_outdated else 0.0
+        self._outdated_for = (self._outdated_for + min(seconds, _LONGEST_LOOK)) * is_outdated
         # A body that changes its shape would often look covered.
         if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
             self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0

@@ -86,12 +86,14 @@ class Twin:
         self._confused_until = -math.inf
         if whole.time - self._scanned_at >= self._parameters.scan_seconds and not self._copy:
             self._scanned_at = whole.time
-            self._copy = self._find(_soft(whole.frame, whole.region), whole.frame, whole.region)
+            looks = _soft(whole.frame, whole.region)
+            # What overlaps a target that is wholly in view is a part of its own pattern.
+            self._copy = self._find(looks, whole.frame, whole.region, _OVERLAPPING)
 
     def note_hidden(self, now: Now, target: Region, whole: Witness) -> None:
         """A part of the target is out of sight. `whole` shows all of it."""
         if not self._copy and whole.is_intact:
-            copy = self._find(_soft(whole.frame, whole.region), now.frame, target)
+            copy = self._find(_soft(whole.frame, whole.region), now.frame, target, _HALF_OVER)
             # Unless it was beside the target before, it is the target, which has leapt.
             if copy and self._was_there(copy):
                 self._copy = copy._replace(first_offset=None)
@@ -140,15 +142,17 @@ class Twin:
         # A neighbour that keeps its place, as on a shelf, is told from the target by that.
         offset, first = copy.region.centre - target.centre, copy.first_offset
         has_moved = first is None or abs(offset - first) > _APART * target.side
-        if distance < parameters.near_sides and has_moved and share >= _LEAVING_SHARE:
+        is_near = distance < parameters.near_sides and share >= _LEAVING_SHARE
+        if has_moved and (is_near or is_missing):
             self._lurks_until = now.time + parameters.lurking_seconds
 
-    def _find(self, looks: Pixels, frame: Frame, target: Region) -> _Copy | None:
+    def _find(self, looks: Pixels, frame: Frame, target: Region, apart: float) -> _Copy | None:
         """In grey at each size, and then the best in colour."""
         area, grey = to_grey(_soft(frame, target, _SCANNED_SIDES)), to_grey(looks)
-        _, place = max(_best_beside(area, grey, size, target) for size in self._parameters.sizes)
+        sizes = self._parameters.sizes
+        _, place = max(_best_beside(area, grey, size, target, apart) for size in sizes)
         fit, region = _traced(looks, frame, place, _FOLLOWED_SIDES)
-        if fit < self._parameters.same_looks or is_same_place(target, region, _CLAIMED):
+        if fit < self._parameters.same_looks or is_same_place(target, region, apart - _APART):
             return None
         return _Copy(region, _soft(frame, region), region.centre - target.centre)
 
@@ -160,10 +164,12 @@ class Twin:
         return fit > self._parameters.still_there
 
 
-def _best_beside(area: Pixels, looks: Pixels, size: int, target: Region) -> tuple[float, Region]:
+def _best_beside(
+    area: Pixels, looks: Pixels, size: int, target: Region, apart: float
+) -> tuple[float, Region]:
     correlation = cv2.matchTemplate(area, cv2.resize(looks, (size, size)), cv2.TM_CCOEFF_NORMED)
     middle = (len(correlation) - 1) / 2
-    reach = _HALF_OVER * PIXELS / _CORE
+    reach = apart * PIXELS / _CORE
     own = slice(math.ceil(middle - reach), math.ceil(middle + reach))
     correlation[own, own] = -1
     _, fit, _, (column, row) = cv2.minMaxLoc(correlation)
