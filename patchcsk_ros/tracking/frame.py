@@ -54,7 +54,8 @@ def as_frame(frame: Frame | Pixels) -> Frame:
 
 def share_pixels(a: Frame, b: Frame) -> bool:
     """Whether the caller has used one buffer for both."""
-    return bool(np.may_share_memory(*(f.window(slice(0, 1, 1), slice(0, 1, 1)) for f in (a, b))))
+    first = slice(0, 1, 1)
+    return bool(np.may_share_memory(a.window(first, first), b.window(first, first)))
 
 
 def take_window(image: NDArray[Any], rows: slice, columns: slice) -> NDArray[Any]:

@@ -67,6 +67,8 @@ class KeyframeParameters:
 
 
 class Keyframe:
+    _picture: Floats
+    _spread: float
     _normalised: Floats
     _weighted: Floats
     _solver: Floats
