@@ -39,6 +39,12 @@ def is_moving(commands):
     return bool(commands) and commands[-1] != Twist()
 
 
+def await_closed_loop(graph, answers):
+    """Discovery can take seconds. The target starts 83 pixels off the middle."""
+    graph.wait(lambda: answers and abs(box_in(answers[-1]).centre[0] - WIDTH / 2) < 30)
+    answers.clear()
+
+
 class Outputs:
     """Publishes what a tracker would for a target to the right."""
 
@@ -212,6 +218,7 @@ def test_a_head_centres_the_target_and_its_watchdog_stops_it_when_the_follower_d
     answers = graph.listen(Detection2DArray, f"{TRACKER}/detections")
     speeds = graph.listen(Float64MultiArray, JOINT_TOPIC)
     graph.run("simulator_node")
+    await_closed_loop(graph, answers)
     graph.wait(lambda: len(answers) >= 150, 60)
     centres = np.array([box_in(answer).centre for answer in answers[90:]])
     assert np.abs(centres - (WIDTH / 2, HEIGHT / 2)).max() < 0.02 * WIDTH
@@ -255,6 +262,7 @@ def test_the_closed_loop_centres_holds_stops_and_resumes(graph):
         assert max(abs(box.centre[0] - WIDTH / 2) for box in boxes) < 0.02 * WIDTH
         assert max(abs(box.width / first.width - 1) for box in boxes) < 0.05
 
+    await_closed_loop(graph, answers)
     assert_on_target(90, 120)
     for fault in ("covered", "paused", "frozen"):
         graph.wait(lambda: is_moving(commands))

@@ -27,6 +27,7 @@ from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 
 _WITNESS_SECONDS = (0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
 _APART_SIDES = 0.8
+_BLINK_SECONDS, _STAYED = 0.25, 0.1
 _STANDING_SECONDS = 0.5
 _RESIZING_SECONDS, _RESIZING_STEPS = 0.3, 4
 
@@ -103,8 +104,7 @@ class Redetection:
         if surplus <= 0 or self._evidence < self._parameters.proof:
             return None
         self.suspect, verdict = None, self._at_best_size(verdict, appearance, examine)
-        is_twin = self._twin.may_be_at(verdict.seen.region, now.time)
-        if is_twin or self._is_scenery(verdict, appearance, camera):
+        if self._is_twin(verdict.seen.region) or self._is_scenery(verdict, appearance, camera):
             return None
         if self._is_another(verdict.seen, camera):
             self._distractors.add(verdict.seen)
@@ -186,6 +186,12 @@ class Redetection:
                     break
                 verdict = resized
         return verdict
+
+    def _is_twin(self, region: Region) -> bool:
+        """No twin can have taken the target's very place in a blink."""
+        where, twin = self._where, self._twin
+        has_stayed = where.unseen < _BLINK_SECONDS and is_same_place(where.steady, region, _STAYED)
+        return twin.is_at(region) if has_stayed else twin.may_be_at(region, where.time)
 
     def _is_scenery(self, verdict: Verdict, looks: Appearance, camera: CameraMotion) -> bool:
         """Whether a weak find has stood on the background for long, while the target travelled."""
