@@ -10,7 +10,7 @@ from pathlib import Path
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.pipeline.images.limits import FrameError
-from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher, make_room_for_frames
 from patchcsk_ros.ros.examples.detector_publisher import DetectorPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
@@ -82,4 +82,5 @@ def _refuse_change(_: CameraSettings) -> None:
 
 
 def main() -> int:
+    make_room_for_frames()
     return run_node(CameraNode)

@@ -9,7 +9,7 @@ from geometry_msgs.msg import Twist
 from std_msgs.msg import Float64MultiArray
 
 from patchcsk_ros.following.law import Command
-from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher, make_room_for_frames
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.sim.simulation import LENS, Simulation, SimulatorSettings
@@ -57,4 +57,5 @@ class SimulatorNode(ProcessNode):
 
 
 def main() -> int:
+    make_room_for_frames()
     return run_node(SimulatorNode)
