@@ -86,7 +86,7 @@ def own_times(tracker, frames):
 
 
 def in_turns(frames):
-    """Median ms of the answering node, the tracker node, it with a watcher, and the tracker alone.
+    """The ms of the answering node, the tracker node, it with a watcher, and the tracker alone.
 
     They take short turns, since a machine's speed wanders by more than they differ.
     """
@@ -111,18 +111,20 @@ def in_turns(frames):
             for source, own in zip(sources, seconds, strict=False):
                 own += filter(None, source.stream(messages, TURN_FRAMES, RATE, linger=0))
             seconds[-1] += own_times(tracker, frames)
-    return [1000 * np.median(each) for each in seconds]
+    return [1000 * np.array(each) for each in seconds]
 
 
 def latency_table():
     rows = []
     for name, size in SIZES.items():
         frames = swaying_frames(*size)
-        bare, tracked, watched, own = in_turns(frames)
-        figures = [bare, tracked, own, (tracked - bare) / own, watched / tracked]
+        times = in_turns(frames)
         _, _, cpu = measure([tracker_command()], list(map(image_message, frames)))
-        rows.append([name, *(f"{x:.2f}" for x in figures), f"{cpu:.0%}"])
-    header = ["Frames", "Answering ms", "Tracker node ms", "Own time ms", "Excess / own"]
+        for average in (np.median, np.mean):
+            bare, tracked, watched, own = map(average, times)
+            figures = [bare, tracked, own, (tracked - bare) / own, watched / tracked]
+            rows.append([name, average.__name__, *(f"{x:.2f}" for x in figures), f"{cpu:.0%}"])
+    header = ["Frames", "By", "Answering ms", "Tracker node ms", "Own time ms", "Excess / own"]
     return table([*header, "With debug / without", "Of a core"], rows)
 
 

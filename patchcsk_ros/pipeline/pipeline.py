@@ -297,6 +297,6 @@ class Pipeline:
         self._messages.waiting.clear()
 
     def _serve_waiting(self) -> None:
-        if not self._awaits_a_frame:
+        if (self._boxes.waiting or self._messages.waiting) and not self._awaits_a_frame:
             self._boxes.serve(self._history, overrules=self.settings.max_targets == 1)
             self._messages.serve(self._history, overrules=True)

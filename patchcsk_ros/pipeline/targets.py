@@ -35,15 +35,16 @@ class Targets:
 
     def measure(self, frame: StampedFrame, history: History) -> None:
         """Each tracker predicts and measures its own target."""
-        self._steps_left = CATCH_UP_STEPS
+        self._steps_left, is_any_behind = CATCH_UP_STEPS, False
         for track in self.table:
-            was_behind = track.is_behind
+            is_any_behind |= (was_behind := track.is_behind)
             track.queue(frame, len(history))
             if was_behind:
                 track.thin(HOPS if track.detected else _MOST_BEHIND)
             else:
                 track.step()
-        self._catch_up()
+        if is_any_behind:
+            self._catch_up()
 
     def conclude(self, frame: StampedFrame) -> tuple[Target, ...]:
         """Holds the boxes against each other, and gives up those long missing."""

@@ -13,13 +13,12 @@ from vision_msgs.msg import Detection2DArray
 
 from patchcsk_ros.pipeline.detections import MAX_BOXES
 from patchcsk_ros.pipeline.feed import DETECTOR_TYPES, array_in
-from patchcsk_ros.ros.subscriptions import Callback, Input
+from patchcsk_ros.ros.subscriptions import Callback, SerializedInput
 
 _REST = 3  # times as long as an oversized message took; messages meanwhile are not even unpacked
 
 
-class DetectorInput(Input):
-    is_raw = True
+class DetectorInput(SerializedInput):
     _oversized: tuple[Any, float]  # and the seconds that it took to unpack
 
     def __init__(self, node: Node, callback: Callback, depth: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
 from numpy.typing import NDArray
@@ -24,20 +25,14 @@ _JPEG_QUALITY = 80
 _UNKNOWN_VARIANCE = 1e6
 
 
-def blank_detection() -> Detection2D:
-    return Detection2D(results=[ObjectHypothesisWithPose()])
+def header_of(fields: Any) -> Header:
+    """From anything with a header's fields."""
+    stamp = Time(sec=fields.stamp.sec, nanosec=fields.stamp.nanosec)
+    return Header(stamp=stamp, frame_id=fields.frame_id)
 
 
-def detection(
-    header: Header,
-    box: Box,
-    score: float,
-    class_id: str,
-    identity: str,
-    into: Detection2D | None = None,
-) -> Detection2D:
-    message = into or blank_detection()
-    message.header, message.id = header, identity
+def detection(header: Header, box: Box, score: float, class_id: str, identity: str) -> Detection2D:
+    message = Detection2D(header=header, id=identity, results=[ObjectHypothesisWithPose()])
     hypothesis, bbox = message.results[0].hypothesis, message.bbox
     hypothesis.class_id, hypothesis.score = class_id, float(score)
     bbox.center.position.x, bbox.center.position.y = map(float, box.centre)
@@ -45,8 +40,8 @@ def detection(
     return message
 
 
-def target(header: Header, seen: Target, into: Detection2D | None = None) -> Detection2D:
-    message = detection(header, seen.box, seen.score, seen.class_id, seen.id, into)
+def target(header: Header, seen: Target) -> Detection2D:
+    message = detection(header, seen.box, seen.score, seen.class_id, seen.id)
     position = message.results[0].pose.pose.position
     position.x, position.y, position.z = map(float, seen.position or (0, 0, 0))
     return message
@@ -66,9 +61,9 @@ def pose(header: Header, point: Iterable[float]) -> PoseStamped:
 
 
 def odometry(position: Position, child_frame_id: str) -> Odometry:
-    message = Odometry(header=position.header, child_frame_id=child_frame_id)
+    message = Odometry(header=header_of(position.header), child_frame_id=child_frame_id)
     known, linear = kinematics_of(position.fixes), message.twist.twist.linear
-    message.pose.pose = pose(position.header, position.point).pose
+    message.pose.pose = pose(message.header, position.point).pose
     linear.x, linear.y, linear.z = map(float, known.velocity)
     message.pose.covariance = _with_unknown_rotation(known.position_covariance)
     message.twist.covariance = _with_unknown_rotation(known.velocity_covariance)

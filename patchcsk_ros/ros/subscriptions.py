@@ -35,7 +35,7 @@ def _subscribe(
 class Input:
     """Reliable, which loses far fewer large frames, unless a publisher is best-effort."""
 
-    is_raw = False  # the callback is given the serialized message
+    is_raw = False
 
     def __init__(self, node: Node, kind: type, topic: str, callback: Callback, depth: int) -> None:
         self._node, self._kind, self._callback = node, kind, callback
@@ -72,6 +72,12 @@ class Input:
 
     def _wanted_kind(self) -> type:
         return self._kind
+
+
+class SerializedInput(Input):
+    """The callback is given each message's bytes."""
+
+    is_raw = True
 
 
 class LatchedInput:

@@ -23,9 +23,11 @@ from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
 from patchcsk_ros.ros.detector_input import DetectorInput
 from patchcsk_ros.ros.health import Health
 from patchcsk_ros.ros.managed import ManagedNode
+from patchcsk_ros.ros.messages import header_of
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import run_node
-from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput
+from patchcsk_ros.ros.serialized import read_image
+from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput, SerializedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
 
@@ -87,16 +89,20 @@ class TrackerNode(ManagedNode):
         for each in (self._camera, self._depth, *self._streams):
             each.close()
 
-    def _on_image(self, message: Image | CompressedImage) -> None:
-        began, header = time.perf_counter(), message.header
+    def _on_raw_image(self, data: bytes) -> None:
+        self._on_image(read_image(data))
+
+    def _on_image(self, message: Any) -> None:
+        began = time.perf_counter()
         selections = self._pipeline.table.selections
         if (result := feed.feed_image(self._pipeline, message)) is None:
             self._health.publish_state()
             return
         if self._pipeline.table.selections != selections:  # the follower must hear of that first
             self._health.publish_state()
-        self._outputs.publish_result(result, header)
+        self._outputs.publish_detection(result, message.header)
         os.sched_yield()  # Linux wakes a subscriber on this core, where it would wait for the rest
+        self._outputs.publish_rest(result, header := header_of(message.header))
         self._health.publish_state()
         self._health.publish_frozen()
         self._pipeline.settle()
@@ -147,7 +153,7 @@ class TrackerNode(ManagedNode):
 
     def _subscribe_to_camera(self, settings: Settings) -> Input:
         if settings.image_transport == "raw":
-            return Input(self, Image, "image", self._on_image, settings.queue_depth)
+            return SerializedInput(self, Image, "image", self._on_raw_image, settings.queue_depth)
         topic = f"{self.resolve_topic_name('image')}/compressed"
         return Input(self, CompressedImage, topic, self._on_image, settings.queue_depth)
 

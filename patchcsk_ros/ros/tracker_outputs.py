@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
@@ -14,7 +15,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.pipeline.frame_result import FrameResult, Position
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.ros import messages
+from patchcsk_ros.ros import messages, serialized
 from patchcsk_ros.ros.markers import Markers
 from patchcsk_ros.ros.transforms import Transforms, frame_name
 
@@ -39,19 +40,17 @@ class TrackerOutputs:
             CompressedImage, f"{self._debug.topic_name}/compressed", image_depth
         )
         self._painter = Painter()
-        # Making a message takes longer than filling and sending it, so this one is kept.
-        self._selected = messages.blank_detection()
 
-    def publish_result(self, result: FrameResult, header: Header) -> None:
+    def publish_detection(self, result: FrameResult, header: Any) -> None:
+        """Goes first. `header` is anything with a header's fields."""
         if seen := result.sighting:
-            self._detection.publish(messages.target(header, seen, self._selected))
+            self._detection.publish(serialized.detection(header, seen))
+
+    def publish_rest(self, result: FrameResult, header: Header) -> None:
         if self._detections.get_subscription_count():
-            found = [
-                self._selected if target is seen else messages.target(header, target)
-                for target in result.in_sight
-            ]
+            found = [messages.target(header, target) for target in result.in_sight]
             self._detections.publish(Detection2DArray(header=header, detections=found))
-        if seen:
+        if seen := result.sighting:
             for publisher, values in (
                 (self._scale, (*seen.scale, seen.mean_scale)),
                 (self._roll, (0, 0, seen.roll)),
@@ -64,7 +63,8 @@ class TrackerOutputs:
     def publish_positions(self, positions: Sequence[Position]) -> None:
         for position in positions:
             if position.is_selected:
-                self._pose.publish(messages.pose(position.header, position.point))
+                header = messages.header_of(position.header)
+                self._pose.publish(messages.pose(header, position.point))
                 if self._odometry.get_subscription_count():
                     child = frame_name(self._pipeline.settings.target_tf_name, position.id)
                     self._odometry.publish(messages.odometry(position, child))

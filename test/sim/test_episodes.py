@@ -35,6 +35,12 @@ def test_without_a_fault_the_target_is_kept(seed):
         (1082, "a late box of the detector, just as a look-alike covers the target"),
         (366, "a twin passes in front"),
         (148, "the target and a twin are hidden together"),
+        (20332, "the detector puts the box on a twin, and the target shows beside it"),
+        (4820, "a twin gets in front during a gap in the frames"),
+        (32268, "a twin is far from the cover that the target went behind"),
+        (34214, "a twin comes out from behind that cover"),
+        (34900, "a twin comes into the picture while the target is away"),
+        (34575, "the two part while the picture is frozen"),
     ],
 )
 def test_episodes_that_need_a_guard_of_their_own(seed, kind):

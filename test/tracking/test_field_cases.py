@@ -210,7 +210,7 @@ def test_a_correction_holds_and_keeps_what_was_learned(stage):
     assert tracker.update(stage.frame(others=[there])).state is not TrackState.TRACKING
     corrected = tracker.correct(stage.frame(others=[there]), there.grown(1.1))
     assert corrected.scale == pytest.approx((1.1, 1.1), rel=0.01)
-    for box in drift(30, -1, 0, there):
+    for box in drift(24, -1, 0, there):  # after a second, it would be awaited with this side
         assert is_on(tracker.update(stage.frame(others=[box])), box.grown(1.1), 0.85)
     results = [tracker.update(stage.frame(*shown)) for shown in [[]] * 10 + [[box]] * 20]
     assert is_on(results[-1], box)

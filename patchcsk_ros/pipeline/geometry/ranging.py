@@ -23,6 +23,7 @@ class RangeParameters:
     scale_error: float = 0.3  # of the scale's change since the last depth that was taken
     unseen_seconds: float = 0.3
     unseen_slack: float = 0.1  # a target that is found again has a less exact scale
+    slack_seconds: float = 0.5
     learning_seconds: float = 0.7
     backdrop_learning_seconds: float = 3.0  # or a wall could stand in for one who walks off it
     longest_lesson_seconds: float = 0.1  # one image after a gap is still only one
@@ -65,13 +66,17 @@ class RangeFilter:
         self._rival: _Rival | None = None
         self._true_size = self._past = self._miss = self._jitter = self._slack = 0.0
         self._extent, self._extent_seen_at = Extent.CONFINED, 0.0
-        self._seen_at, self._taken = 0.0, 0
+        self._seen_at, self._found_at, self._taken = 0.0, 0.0, 0
         self._settled_at = -math.inf
 
     def note_sighting(self, look: Look) -> None:
         """On every frame with a box, with depth or without."""
         if look.seconds - self._seen_at > self._parameters.unseen_seconds:
             self._slack = max(self._slack, self._parameters.unseen_slack)
+            self._found_at = look.seconds
+        elif self._last and self._last[0].seconds < self._found_at:
+            # Depth that has not shown the target by now would let a passer-by in.
+            self._slack *= look.seconds - self._found_at < self._parameters.slack_seconds
         self._seen_at = look.seconds
 
     def is_settling(self, look: Look) -> bool:

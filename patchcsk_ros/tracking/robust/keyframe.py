@@ -85,20 +85,22 @@ class Keyframe:
     def was_exact(self, time: float) -> bool:
         """Whether the target has proved rigid, and has fitted exactly a moment ago."""
         seconds = self._parameters.rigid_seconds
-        return self._exact_for >= seconds and time - self.exact_at < seconds
+        return self._has_held(seconds, time - seconds)
 
     def is_fresh(self, time: float) -> bool:
         """Whether the target was exact just now, or until it was covered."""
-        is_recent = self.is_covered or time - self.exact_at < self._parameters.just_now_seconds
-        return is_recent and self._exact_for >= self._parameters.rigid_seconds
+        parameters = self._parameters
+        return self._held_until_covered(
+            parameters.rigid_seconds, time - parameters.just_now_seconds
+        )
 
     def is_touched(self, frame: Frame, region: Region) -> bool:
         return self._correlation(_sample(frame, region)) < self._parameters.touched_correlation
 
     def was_half_hidden(self, witness: Witness) -> bool:
         parameters = self._parameters
-        is_recent = self.is_covered or witness.time - self.exact_at < parameters.sudden_seconds
-        if not (is_recent and self._exact_for >= parameters.rigid_seconds and witness.is_intact):
+        since = witness.time - parameters.sudden_seconds
+        if not (self._held_until_covered(parameters.rigid_seconds, since) and witness.is_intact):
             return False
         picture = _sample(witness.frame, witness.region)
         return self._correlation(picture) < parameters.half_hidden_correlation
@@ -110,8 +112,8 @@ class Keyframe:
     def has_been_replaced(self, frame: Frame, region: Region, time: float) -> bool:
         """Whether a rigid target has nothing left in common with what it was a moment ago."""
         parameters = self._parameters
-        is_recent = time - self.exact_at < parameters.sudden_seconds
-        if not (is_recent and self._exact_for >= parameters.proven_seconds) or self.is_covered:
+        since = time - parameters.sudden_seconds
+        if self.is_covered or not self._has_held(parameters.proven_seconds, since):
             return False
         return self._correlation(_sample(frame, region)) < parameters.replaced_correlation
 
@@ -123,8 +125,8 @@ class Keyframe:
 
     def note_loss(self, last_seen_at: float) -> None:
         parameters = self._parameters
-        is_sudden = last_seen_at - self.exact_at < parameters.sudden_seconds or self.is_covered
-        if is_sudden and self._exact_for >= parameters.proven_seconds:
+        since = last_seen_at - parameters.sudden_seconds
+        if self._held_until_covered(parameters.proven_seconds, since):
             self._awaited_until = last_seen_at + parameters.awaited_seconds
 
     def objection(self, frame: Frame, region: Region, time: float) -> float:
@@ -175,6 +177,13 @@ class Keyframe:
     def relight(self, gain: float) -> None:
         """Its correlations do not depend on the light, but its differences do."""
         self._picture, self._spread = self._picture * np.float32(gain), self._spread * gain
+
+    def _has_held(self, seconds: float, since: float) -> bool:
+        """Whether it has been exact for so long, and last after that time."""
+        return self._exact_for >= seconds and self.exact_at > since
+
+    def _held_until_covered(self, seconds: float, since: float) -> bool:
+        return self._has_held(seconds, -math.inf if self.is_covered else since)
 
     def _correlation(self, picture: Floats) -> float:
         return float(_normalised(picture)[0] @ self._weighted)

@@ -16,6 +16,7 @@ from patchcsk_ros.tracking.robust.confidence import Belief, Custody, Verdict
 from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
 from patchcsk_ros.tracking.robust.drift import DriftGuard
 from patchcsk_ros.tracking.robust.glance import Standing, glance
+from patchcsk_ros.tracking.robust.identity import Identity
 from patchcsk_ros.tracking.robust.judge import JUMP_SIDES, Judge, Past
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.loose_box import LooseBoxWatch
@@ -27,14 +28,13 @@ from patchcsk_ros.tracking.robust.parameters import Parameters
 from patchcsk_ros.tracking.robust.redetection import Redetection
 from patchcsk_ros.tracking.robust.scar import Scar
 from patchcsk_ros.tracking.robust.scene_change import find_scene_change
-from patchcsk_ros.tracking.robust.twins import Twin
+from patchcsk_ros.tracking.robust.twins import Step, Twin
 from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 
 OCCLUDED_SECONDS = 0.5
 _SAME_IOU = 0.55
 _SUDDEN_DROP = 0.6
 _STEP_SHARE = 0.4  # of its width or height; more is a jump
-_SLIDE_SHARE = 0.15
 _GAP_SECONDS = 0.25
 _VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 _LEAVING_SHARE = 0.8
@@ -55,6 +55,7 @@ class RobustMethod:
     _followed: Region | None  # None once the box has left the target
     _search: Redetection | None  # None while there is no doubt
     _unlearned: tuple[Frame, Measurement, float] | None
+    _is_unchecked = False
     _scene_tries: int
 
     def __init__(
@@ -67,15 +68,18 @@ class RobustMethod:
         self._outline = Outline(frame, region)
         self._loose_box = LooseBoxWatch(frame, region, parameters.loose_box)
         self._twin = Twin(frame, region, parameters.twin)
+        self._identity = Identity(region, parameters.identity)
         self._margin = 1.0  # the reported size over the tracked one
         self._start_at(Now(frame, 0.0, config), region)
 
     def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
         self._time += seconds
         now = Now(frame, self._time, config)
+        if self._identity.is_lost:
+            return self._result(TrackState.LOST, 0.0, config)
         if seconds > _GAP_SECONDS:
             self._keyframe.pass_over(seconds - _GAP_SECONDS)
-        self._twin.follow(now, self._shown, is_missing=bool(self._search))
+        self._twin.follow(now, seconds, self._shown, is_missing=bool(self._search))
         if parts := self._glance(now, seconds):
             return self._report(now, parts)
 
@@ -96,9 +100,13 @@ class RobustMethod:
             seen = self._tightened(now, seen)
         self._unlearned = None if self._keyframe.is_covered else (frame, seen, elapsed)
         self._note_sighting(now, seen.region)
+        self._is_unchecked = True
         return self._report(now, seen.parts)
 
     def learn(self) -> None:
+        if self._is_unchecked:
+            self._is_unchecked = False
+            self._identity.check(self._last, self._keyframe.is_covered, self._twin)
         if self._unlearned:
             self._working.learn(*self._unlearned)
             self._unlearned = None
@@ -107,6 +115,7 @@ class RobustMethod:
                 self._memory.confirm(self._working, self._last, velocity, log_odds)
             if self._keyframe.was_exact(self._time) and self._keyframe.exact_at == self._last.time:
                 self._twin.look_around(self._last)
+                self._identity.vouch(self._last, self._velocities)
 
     def forget(self) -> None:
         self._unlearned = None
@@ -129,6 +138,7 @@ class RobustMethod:
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         if self._twin.may_be_at(region := self._region_of(box), self._time):
             self._twin.forget()
+        self._identity.is_lost = False
         self._insist(Now(frame, self._time, config), region)
 
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
@@ -140,7 +150,9 @@ class RobustMethod:
         return Belief(log_odds, self._levels).score if is_there else 0.0
 
     def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
-        if self._twin.is_in_the_way(self._shown, self._time):
+        if self._identity.is_lost or self._twin.is_in_the_way(self._shown, self._time):
+            return True
+        if self._search and self._search.is_out_of_reach(self._region_of(box)):
             return True
         if not self._keyframe.is_awaited(self._time):
             return False
@@ -162,7 +174,7 @@ class RobustMethod:
 
     def _glance(self, now: Now, seconds: float) -> Parts | None:
         is_beset = self._search or self._keyframe.is_covered or self._twin.is_beside(self._shown)
-        if not (last := self._followed) or is_beset:
+        if not (last := self._followed) or is_beset or self._identity.is_watched:
             return None
         expected, parameters = self._motion.in_picture(last, seconds), self._parameters.glance
         was_exact = self._keyframe.was_exact(now.time)
@@ -180,7 +192,10 @@ class RobustMethod:
         if verdict.log_odds < self._levels.resume and likely.sides_to(other) > JUMP_SIDES:
             verdict = max(verdict, self._continued(now, other), key=lambda each: each.log_odds)
         region = verdict.seen.region
-        if self._is_twin(now, region, likely):
+        whole = self._memory.trusted.witness
+        if self._twin.has_taken_the_box(
+            now, Step(self._shown, likely, region), whole, self._keyframe
+        ):
             self._followed = None
             return None
         scar = self._scar.after(verdict.seen.candidate.peak, now.time)
@@ -195,25 +210,14 @@ class RobustMethod:
         self._motion.observe(last, region, seconds, self._camera.step)
         return verdict.seen
 
-    def _is_twin(self, now: Now, region: Region, expected: Region) -> bool:
-        twin, keyframe = self._twin, self._keyframe
-        has_slid = not is_same_place(expected, region, _SLIDE_SHARE)
-        if twin.is_beside(expected) or keyframe.is_fresh(now.time):
-            if keyframe.is_touched(now.frame, expected if has_slid else region):
-                twin.note_hidden(now, expected, self._memory.trusted.witness)
-                if has_slid and twin.is_beside(expected):
-                    return True
-            if not (is_same_place(self._shown, region) or keyframe.refutes(now.frame, region)):
-                twin.note_jump(now.frame, region, self._shown)
-        return twin.may_be_at(region, now.time) if has_slid else twin.is_at(region)
-
     def _search_on(self, now: Now) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""
         parameters, memory, last = self._parameters, self._memory, self._last
         memory.doubt(now.time)
         if not self._search:
             shape = memory.trusted.witness.region
-            where = Whereabouts(shape, last, self._velocities, parameters.whereabouts)
+            is_covered = self._keyframe.is_covered or self._keyframe.was_half_hidden(last)
+            where = Whereabouts(shape, last, self._velocities, is_covered, parameters.whereabouts)
             self._search = Redetection(
                 memory, where, self._twin, parameters.redetection, parameters.distractors
             )
@@ -223,6 +227,8 @@ class RobustMethod:
         seen, log_odds = found.verdict
         is_awaited = self._keyframe.is_awaited(now.time)
         if is_awaited and self._twin.has_better_claim(now.frame, seen.region, self._shown):
+            return None
+        if is_awaited and self._search.turn_down_if_new(seen):
             return None
         overlap = self._followed.box().iou(seen.region.box()) if self._followed else None
         if overlap == 0 and log_odds < self._belief.log_odds + self._levels.takeover:
@@ -248,7 +254,8 @@ class RobustMethod:
         self._scene_tries = due
         if not (change := find_scene_change(last, now.frame, parameters)):
             return None
-        if not change.is_recoloured and self._twin.may_be_at(change.region, now.time):
+        may_be_another = self._keyframe.is_covered or self._twin.may_be_at(change.region, now.time)
+        if may_be_another and not change.is_recoloured:
             return None
         if change.is_recoloured and self._keyframe.was_half_hidden(last):
             return None  # its edges would be those of the cover
@@ -313,6 +320,7 @@ class RobustMethod:
 
     def _report(self, now: Now, parts: Parts) -> TrackResult:
         self._followed = self._shown = parts.region
+        self._identity.note_box(parts.region, now.time)
         self._outline.update(now.frame, parts.region, self._working.localizer.colours)
         return self._result(TrackState.TRACKING, self._score, now.config, parts.matches)
 

@@ -10,6 +10,7 @@ from patchcsk_ros.tracking.robust.coefficients import FINDING, FOLLOWING
 from patchcsk_ros.tracking.robust.confidence import ConfidenceParameters, Logistic
 from patchcsk_ros.tracking.robust.distractors import DistractorParameters
 from patchcsk_ros.tracking.robust.glance import GlanceParameters
+from patchcsk_ros.tracking.robust.identity import IdentityParameters
 from patchcsk_ros.tracking.robust.keyframe import KeyframeParameters
 from patchcsk_ros.tracking.robust.loose_box import LooseBoxParameters
 from patchcsk_ros.tracking.robust.memory import MemoryParameters
@@ -32,6 +33,7 @@ class Parameters:
     memory: MemoryParameters = field(default_factory=MemoryParameters)
     distractors: DistractorParameters = field(default_factory=DistractorParameters)
     twin: TwinParameters = field(default_factory=TwinParameters)
+    identity: IdentityParameters = field(default_factory=IdentityParameters)
     whereabouts: WhereaboutsParameters = field(default_factory=WhereaboutsParameters)
     redetection: RedetectionParameters = field(default_factory=RedetectionParameters)
     scene_change: SceneChangeParameters = field(default_factory=SceneChangeParameters)

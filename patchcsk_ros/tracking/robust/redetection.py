@@ -111,6 +111,18 @@ class Redetection:
             return None
         return Found(verdict, appearance)
 
+    def is_out_of_reach(self, region: Region) -> bool:
+        """For a covered target: too far from that cover, or on something that has been."""
+        where = self._where
+        return where.is_far_from_its_cover(region) or (
+            where.is_covered and self._distractors.has(region)
+        )
+
+    def turn_down_if_new(self, seen: Measurement) -> bool:
+        if is_new := self._where.has_come_from_outside(seen.region):
+            self._distractors.add(seen)
+        return is_new
+
     @property
     def _avoided(self) -> list[Region]:
         return self._distractors.regions + self._twin.regions
@@ -191,7 +203,7 @@ class Redetection:
         """No twin can have taken the target's very place in a blink."""
         where, twin = self._where, self._twin
         has_stayed = where.unseen < _BLINK_SECONDS and is_same_place(where.steady, region, _STAYED)
-        return twin.is_at(region) if has_stayed else twin.may_be_at(region, where.time)
+        return (twin.may_have_taken if has_stayed else twin.may_be_at)(region, where.time)
 
     def _is_scenery(self, verdict: Verdict, looks: Appearance, camera: CameraMotion) -> bool:
         """Whether a weak find has stood on the background for long, while the target travelled."""
@@ -208,6 +220,8 @@ class Redetection:
     def _is_another(self, seen: Measurement, camera: CameraMotion) -> bool:
         where = self._where
         if self._distractors.has(seen.region) or where.home.sides_to(seen.region) > where.reach:
+            return True
+        if where.is_far_from_its_cover(seen.region):
             return True
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True

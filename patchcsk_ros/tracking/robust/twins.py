@@ -10,29 +10,31 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-
 from patchcsk_ros.tracking.arrays import Pixels
-from patchcsk_ros.tracking.dcf.sampling import to_grey
 from patchcsk_ros.tracking.frame import Frame, share_pixels
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.copies import (
+    FOLLOWED_SIDES,
+    SCANNED_SIDES,
+    TRACED_SIDES,
+    best_near,
+    copy_beside,
+    looks_of,
+)
 from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
+from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.now import Now
-from patchcsk_ros.tracking.robust.thumbnails import PIXELS, thumbnail, trace
 
-_CORE = 0.8  # of each side; the rim would blur into the background
-_SCANNED_SIDES, _TRACED_SIDES, _FOLLOWED_SIDES = 8.0, 2.5, 1.9  # of the core
 # Shares of the target's width and height, between its middle and the twin's.
 _CLAIMED, _HALF_OVER, _OVERLAPPING, _TOUCHING, _APART = 0.3, 0.55, 0.85, 1.4, 0.25
+_SLID = 0.15
 _LEAVING_SHARE, _SMALLER = 0.95, 0.95
 
 
 @dataclass(frozen=True)
 class TwinParameters:
-    sizes: tuple[int, ...] = (9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
     scan_seconds: float = 0.3
     # Correlations of thumbnails.
-    same_looks: float = 0.9
     still_there: float = 0.75
     sudden_drop: float = 0.1  # while the target is missing, such a change may be the target
     near_sides: float = 2.5
@@ -48,6 +50,15 @@ class _Copy(NamedTuple):
     step: complex = 0j
     is_in_front: bool = False
     fit: float = 0.9
+    age: float = 0.0  # seconds for which it has been followed
+
+
+class Step(NamedTuple):
+    """Of the followed box: where it was last shown, where it was expected, and where it is."""
+
+    shown: Region
+    expected: Region
+    found: Region
 
 
 class Twin:
@@ -66,6 +77,7 @@ class Twin:
     def forget(self) -> None:
         self._copy: _Copy | None = None
         self._lurks_until = self._confused_until = -math.inf
+        self._has_merged = False  # it got out of sight while it touched the target
 
     def is_beside(self, target: Region) -> bool:
         return any(is_same_place(target, own, _TOUCHING) for own in self.regions)
@@ -73,10 +85,18 @@ class Twin:
     def is_at(self, region: Region) -> bool:
         return any(is_same_place(own, region, _CLAIMED) for own in self.regions)
 
+    def has_stayed_known(self, region: Region, seconds: float) -> bool:
+        """Whether the thing there has been followed as the twin for that long."""
+        return bool(self._copy and self._copy.age >= seconds and self.is_at(region))
+
     def may_be_at(self, region: Region, time: float) -> bool:
         """For a box that has not come there by an unbroken way."""
         is_over_it = any(is_same_place(own, region, _OVERLAPPING) for own in self.regions)
         return is_over_it or time < self._confused_until
+
+    def may_have_taken(self, place: Region, time: float) -> bool:
+        """For the target's very place, a blink later. Only one that touched it can get there."""
+        return self.is_at(place) or (self._has_merged and time < self._confused_until)
 
     def is_in_the_way(self, target: Region, time: float) -> bool:
         return self.is_beside(target) or time < self._confused_until
@@ -86,14 +106,27 @@ class Twin:
         self._confused_until = -math.inf
         if whole.time - self._scanned_at >= self._parameters.scan_seconds and not self._copy:
             self._scanned_at = whole.time
-            looks = _soft(whole.frame, whole.region)
+            looks = looks_of(whole.frame, whole.region)
             # What overlaps a target that is wholly in view is a part of its own pattern.
             self._copy = self._find(looks, whole.frame, whole.region, _OVERLAPPING)
 
-    def note_hidden(self, now: Now, target: Region, whole: Witness) -> None:
+    def has_taken_the_box(self, now: Now, step: Step, whole: Witness, keyframe: Keyframe) -> bool:
+        """`whole` shows all of the target."""
+        shown, expected, found = step
+        has_slid = not is_same_place(expected, found, _SLID)
+        if self.is_beside(expected) or keyframe.is_fresh(now.time):
+            if keyframe.is_touched(now.frame, expected if has_slid else found):
+                self._note_hidden(now, expected, whole)
+                if has_slid and self.is_beside(expected):
+                    return True
+            if not (is_same_place(shown, found) or keyframe.refutes(now.frame, found)):
+                self._note_jump(now.frame, found)
+        return self.may_be_at(found, now.time) if has_slid else self.is_at(found)
+
+    def _note_hidden(self, now: Now, target: Region, whole: Witness) -> None:
         """A part of the target is out of sight. `whole` shows all of it."""
         if not self._copy and whole.is_intact:
-            copy = self._find(_soft(whole.frame, whole.region), now.frame, target, _HALF_OVER)
+            copy = self._find(looks_of(whole.frame, whole.region), now.frame, target, _HALF_OVER)
             # Unless it was beside the target before, it is the target, which has leapt.
             if copy and self._was_there(copy):
                 self._copy = copy._replace(first_offset=None)
@@ -101,10 +134,10 @@ class Twin:
             self._copy = self._copy._replace(is_in_front=True)
         self.note_missing(now.time)
 
-    def note_jump(self, frame: Frame, place: Region, target: Region) -> None:
+    def _note_jump(self, frame: Frame, place: Region) -> None:
         """What the box has jumped to is another object if it was there a frame ago."""
         if not self.is_at(place):
-            copy = _Copy(place, _soft(frame, place), None, is_in_front=True)
+            copy = _Copy(place, looks_of(frame, place), None, is_in_front=True)
             self._copy = copy if self._was_there(copy) else self._copy
 
     def note_missing(self, time: float) -> None:
@@ -113,19 +146,23 @@ class Twin:
 
     def has_better_claim(self, frame: Frame, found: Region, last: Region) -> bool:
         """Whether a copy of what has been `found` is nearer than it to the target's last place."""
-        fit, other = _traced(
-            _soft(frame, found), frame, found.at(last.centre), _SCANNED_SIDES, found
+        fit, other = best_near(
+            looks_of(frame, found), frame, found.at(last.centre), SCANNED_SIDES, found
         )
         is_nearer = last.sides_to(other) < last.sides_to(found)
-        return is_nearer and fit > self._parameters.still_there and not self.is_at(other)
+        # A target that comes out from behind its twin is found while it still touches it.
+        is_explained = self.is_at(other) and (
+            is_same_place(other, found, _TOUCHING) or not is_same_place(last, other, _HALF_OVER)
+        )
+        return is_nearer and fit > self._parameters.still_there and not is_explained
 
-    def follow(self, now: Now, target: Region, is_missing: bool) -> None:
+    def follow(self, now: Now, seconds: float, target: Region, is_missing: bool) -> None:
         """`target` is where that was last seen. While it is missing, no twin is too far off."""
         self._frame, self._earlier = now.frame, (self._frame, target)
         if not (copy := self._copy):
             return
         parameters, around = self._parameters, copy.region.at(copy.region.centre + copy.step)
-        fit, region = _traced(copy.picture, now.frame, around, _FOLLOWED_SIDES)
+        fit, region = best_near(copy.picture, now.frame, around, FOLLOWED_SIDES)
         distance = target.sides_to(region)
         is_in_front = copy.is_in_front and region.side > _SMALLER * target.side
         is_behind = not is_in_front and is_same_place(target, region, _HALF_OVER)
@@ -133,7 +170,8 @@ class Twin:
         least = max(parameters.still_there, (copy.fit - parameters.sudden_drop) * is_missing)
         if fit >= least and not (is_gone or is_behind):
             step = (copy.step + region.centre - copy.region.centre) / 2
-            self._copy = copy._replace(region=region, step=step, fit=(fit + 3 * copy.fit) / 4)
+            fit, age = (fit + 3 * copy.fit) / 4, copy.age + seconds
+            self._copy = copy._replace(region=region, step=step, fit=fit, age=age)
             return
         share = around.share_in(now.frame.width, now.frame.height)
         if is_missing and share < _LEAVING_SHARE:  # too little of it shows to be followed
@@ -145,51 +183,17 @@ class Twin:
         is_near = distance < parameters.near_sides and share >= _LEAVING_SHARE
         if has_moved and (is_near or is_missing):
             self._lurks_until = now.time + parameters.lurking_seconds
+            self._has_merged = is_same_place(target, copy.region, _OVERLAPPING)
 
     def _find(self, looks: Pixels, frame: Frame, target: Region, apart: float) -> _Copy | None:
-        """In grey at each size, and then the best in colour."""
-        area, grey = to_grey(_soft(frame, target, _SCANNED_SIDES)), to_grey(looks)
-        sizes = self._parameters.sizes
-        _, place = max(_best_beside(area, grey, size, target, apart) for size in sizes)
-        fit, region = _traced(looks, frame, place, _FOLLOWED_SIDES)
-        if fit < self._parameters.same_looks or is_same_place(target, region, apart - _APART):
+        region = copy_beside(looks, frame, target, apart)
+        if not region or is_same_place(target, region, apart - _APART):
             return None
-        return _Copy(region, _soft(frame, region), region.centre - target.centre)
+        return _Copy(region, looks_of(frame, region), region.centre - target.centre)
 
     def _was_there(self, copy: _Copy) -> bool:
         frame, target = self._earlier
         if share_pixels(frame, self._frame):
             return False
-        fit, _ = _traced(copy.picture, frame, copy.region, _TRACED_SIDES, target)
+        fit, _ = best_near(copy.picture, frame, copy.region, TRACED_SIDES, target)
         return fit > self._parameters.still_there
-
-
-def _best_beside(
-    area: Pixels, looks: Pixels, size: int, target: Region, apart: float
-) -> tuple[float, Region]:
-    correlation = cv2.matchTemplate(area, cv2.resize(looks, (size, size)), cv2.TM_CCOEFF_NORMED)
-    middle = (len(correlation) - 1) / 2
-    reach = apart * PIXELS / _CORE
-    own = slice(math.ceil(middle - reach), math.ceil(middle + reach))
-    correlation[own, own] = -1
-    _, fit, _, (column, row) = cv2.minMaxLoc(correlation)
-    place = target.shifted(*(_CORE * (at - middle) / PIXELS for at in (column, row)))
-    return fit, place.scaled(size / PIXELS, size / PIXELS)
-
-
-def _core(region: Region) -> Region:
-    return region.scaled(_CORE, _CORE)
-
-
-def _traced(
-    picture: Pixels, frame: Frame, around: Region, sides: float, apart_from: Region | None = None
-) -> tuple[float, Region]:
-    """The best fit of a picture, and its place."""
-    _, fit, core = trace(picture, _soft(frame, around, sides), _core(around), apart_from)
-    return fit, around.at(core.centre)
-
-
-def _soft(frame: Frame, region: Region, sides: float = 1.0) -> Pixels:
-    """Blurred, so that it also fits between two of the sizes and two of its pixels."""
-    soft: Pixels = cv2.GaussianBlur(thumbnail(frame, _core(region), sides), (3, 3), 0)
-    return soft

@@ -11,12 +11,16 @@ from patchcsk_ros.tracking.robust.motion import Velocities
 from patchcsk_ros.tracking.robust.now import Now
 
 _MOVING_SIDES_A_SECOND = 0.3
+_NEAR_THE_EDGE, _INSIDE = 1.6, 0.9
 
 
 @dataclass(frozen=True)
 class WhereaboutsParameters:
     # In sides: at once, in a second, and in a second squared, besides its own last speed.
     reach: tuple[float, float, float] = (1.5, 3.0, 3.0)
+    # Likewise for a rigid target that was seen to go behind something, and so did not dart off.
+    covered_reach: tuple[float, float, float] = (1.0, 0.5, 0.25)
+    entering_seconds: float = 1.0
     coast_seconds: float = 0.7
     distance_seconds: float = 1.0  # after which a distance counts half
 
@@ -33,20 +37,19 @@ class Whereabouts:
         shape: Region,
         last: Witness,
         velocities: Velocities,
+        is_covered: bool,
         parameters: WhereaboutsParameters,
     ) -> None:
         self.shape, self.frame = shape, last.frame
         self.home = self.expected = self.steady = last.region
         self.time, self.unseen = last.time, 0.0  # seconds
         self._last, self._velocities, self._parameters = last, velocities, parameters
-        self._blind_sides = 0
+        self.is_covered, self._blind_sides = is_covered, 0
 
     @property
     def reach(self) -> float:
         """How many sides the target can have gone over the background."""
-        at_once, steady, gathering = self._parameters.reach
-        speed = steady + self._speed + gathering * self.unseen
-        return at_once + speed * self.unseen + self._blind_sides
+        return self._sides_by(*self._parameters.reach) + self._blind_sides
 
     @property
     def was_moving(self) -> bool:
@@ -65,13 +68,32 @@ class Whereabouts:
 
     def distance(self, region: Region) -> float:
         """How far off a candidate turns up, in sides, for the time that has passed."""
-        places = self.expected, self.steady, self.home, self._last.region
-        nearest = min(place.sides_to(region) for place in places)
-        return nearest / (1 + self.unseen / self._parameters.distance_seconds)
+        return self._sides_to(region) / (1 + self.unseen / self._parameters.distance_seconds)
+
+    def is_far_from_its_cover(self, region: Region) -> bool:
+        reach = self._sides_by(*self._parameters.covered_reach)
+        return self.is_covered and self._sides_to(region) > reach
+
+    def has_come_from_outside(self, region: Region) -> bool:
+        """Whether it is at the frame's edge, soon after the target vanished well inside."""
+        size = self.frame.width, self.frame.height
+        is_at_the_edge = region.scaled(_NEAR_THE_EDGE, _NEAR_THE_EDGE).share_in(*size) < 1
+        was_inside = all(
+            p.scaled(3, 3).share_in(*size) > _INSIDE for p in (self.home, self.expected)
+        )
+        is_soon = self.unseen < self._parameters.entering_seconds
+        return is_at_the_edge and was_inside and is_soon and self._sides_to(region) > 1
 
     def is_on_course(self, region: Region) -> bool:
         way = self._velocities.over_background * self.unseen
         return is_same_place(self.home.at(self.home.centre + way), region)
+
+    def _sides_to(self, region: Region) -> float:
+        places = self.expected, self.steady, self.home, self._last.region
+        return min(place.sides_to(region) for place in places)
+
+    def _sides_by(self, at_once: float, steady: float, gathering: float) -> float:
+        return at_once + (steady + self._speed + gathering * self.unseen) * self.unseen
 
     @property
     def _speed(self) -> float:

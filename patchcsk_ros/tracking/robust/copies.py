@@ -1,0 +1,79 @@
+"""Finding exact copies of a rigid target, by soft thumbnails of its core."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats, Pixels
+from patchcsk_ros.tracking.dcf.sampling import to_grey
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.thumbnails import PIXELS, thumbnail, trace
+
+_CORE = 0.8  # of each side; the rim would blur into the background
+SCANNED_SIDES, TRACED_SIDES, FOLLOWED_SIDES = 8.0, 2.5, 1.9  # of the core
+_SIZES = (9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
+_SAME_LOOKS, _SAME_DETAIL = 0.9, 0.83  # correlations
+_NUDGES = (0, -0.03, 0.03)  # half a thumbnail pixel
+
+
+class Match(NamedTuple):
+    fit: float  # a correlation
+    region: Region
+
+
+def looks_of(frame: Frame, region: Region, sides: float = 1.0) -> Pixels:
+    """Blurred, so that it also fits between two of the sizes and two of its pixels."""
+    soft: Pixels = cv2.GaussianBlur(thumbnail(frame, _core(region), sides), (3, 3), 0)
+    return soft
+
+
+def best_near(
+    looks: Pixels, frame: Frame, around: Region, sides: float, apart_from: Region | None = None
+) -> Match:
+    _, fit, core = trace(looks, looks_of(frame, around, sides), _core(around), apart_from)
+    return Match(fit, around.at(core.centre))
+
+
+def copy_beside(looks: Pixels, frame: Frame, target: Region, apart: float) -> Region | None:
+    """At least `apart` of its sides from `target`: in grey at each size, and the best in colour."""
+    area, grey = to_grey(looks_of(frame, target, SCANNED_SIDES)), to_grey(looks)
+    _, place = max(_best_at_size(area, grey, size, target, apart) for size in _SIZES)
+    fit, region = best_near(looks, frame, place, FOLLOWED_SIDES)
+    return region if fit >= _SAME_LOOKS and _has_the_detail(looks, frame, region) else None
+
+
+def _has_the_detail(looks: Pixels, frame: Frame, region: Region) -> bool:
+    """One edge, or one bright spot, correlates well with many things that are no copy."""
+    wanted = _detail(looks)
+    places = (region.shifted(x, y) for x in _NUDGES for y in _NUDGES)
+    return any(
+        cv2.matchTemplate(_detail(looks_of(frame, place)), wanted, cv2.TM_CCOEFF_NORMED)
+        >= _SAME_DETAIL
+        for place in places
+    )
+
+
+def _detail(looks: Pixels) -> Floats:
+    samples = looks.astype(np.float32)
+    detail: Floats = samples - cv2.GaussianBlur(samples, (0, 0), 1)
+    return detail
+
+
+def _best_at_size(area: Pixels, looks: Pixels, size: int, target: Region, apart: float) -> Match:
+    correlation = cv2.matchTemplate(area, cv2.resize(looks, (size, size)), cv2.TM_CCOEFF_NORMED)
+    middle = (len(correlation) - 1) / 2
+    reach = apart * PIXELS / _CORE
+    own = slice(math.ceil(middle - reach), math.ceil(middle + reach))
+    correlation[own, own] = -1
+    _, fit, _, (column, row) = cv2.minMaxLoc(correlation)
+    place = target.shifted(*(_CORE * (at - middle) / PIXELS for at in (column, row)))
+    return Match(fit, place.scaled(size / PIXELS, size / PIXELS))
+
+
+def _core(region: Region) -> Region:
+    return region.scaled(_CORE, _CORE)
