@@ -2,13 +2,15 @@
 
 Both nodes get the same allocator settings, and the camera runs with the shipped Fast DDS profile.
 Without it, resent fragments add 10 ms to some frames and hide the difference. `latency.py stock`
-counts the frames that are lost without the profile; `table` and `inactive` run those parts alone.
+counts the frames that are lost without the profile; `table`, `VGA`, `1080p` and `inactive` run
+those parts alone.
 """
 
 import os
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -114,10 +116,10 @@ def in_turns(frames):
     return [1000 * np.array(each) for each in seconds]
 
 
-def latency_table():
+def latency_table(names=SIZES):
     rows = []
-    for name, size in SIZES.items():
-        frames = swaying_frames(*size)
+    for name in names:
+        frames = swaying_frames(*SIZES[name])
         times = in_turns(frames)
         _, _, cpu = measure([tracker_command()], list(map(image_message, frames)))
         for average in (np.median, np.mean):
@@ -177,6 +179,7 @@ def main(mode="", *_):
     with camera():  # Fast DDS reads the variable once, and the nodes must not inherit it
         os.environ.pop(PROFILE_VARIABLE, None)
     parts = {"stock": [losses], "table": [latency_table], "inactive": [inactive]}
+    parts |= {name: [partial(latency_table, [name])] for name in SIZES}
     for part in parts.get(mode, [latency_table, losses, overload, inactive]):
         print(part(), end="\n\n", flush=True)
     return 0

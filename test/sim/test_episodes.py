@@ -36,6 +36,7 @@ def test_without_a_fault_the_target_is_kept(seed):
         (366, "a twin passes in front"),
         (148, "the target and a twin are hidden together"),
         (20332, "the detector puts the box on a twin, and the target shows beside it"),
+        (50275, "the detector takes a twin that has passed behind for the target"),
         (4820, "a twin gets in front during a gap in the frames"),
         (32268, "a twin is far from the cover that the target went behind"),
         (34214, "a twin comes out from behind that cover"),

@@ -150,7 +150,7 @@ class RobustMethod:
         return Belief(log_odds, self._levels).score if is_there else 0.0
 
     def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
-        if self._identity.is_lost or self._twin.is_in_the_way(self._shown, self._time):
+        if self._identity.is_lost or self._twin.is_about(self._time):
             return True
         if self._search and self._search.is_out_of_reach(self._region_of(box)):
             return True

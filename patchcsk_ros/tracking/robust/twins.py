@@ -76,7 +76,7 @@ class Twin:
 
     def forget(self) -> None:
         self._copy: _Copy | None = None
-        self._lurks_until = self._confused_until = -math.inf
+        self._seen_at = self._lurks_until = self._confused_until = -math.inf
         self._has_merged = False  # it got out of sight while it touched the target
 
     def is_beside(self, target: Region) -> bool:
@@ -98,8 +98,10 @@ class Twin:
         """For the target's very place, a blink later. Only one that touched it can get there."""
         return self.is_at(place) or (self._has_merged and time < self._confused_until)
 
-    def is_in_the_way(self, target: Region, time: float) -> bool:
-        return self.is_beside(target) or time < self._confused_until
+    def is_about(self, time: float) -> bool:
+        """Whether one has been seen lately, so that a detector's box may as well be on that."""
+        is_recent = time - self._seen_at < self._parameters.confused_seconds
+        return bool(self._copy) or is_recent or time < self._confused_until
 
     def look_around(self, whole: Witness) -> None:
         """On a frame that shows the target exactly, and so beyond all confusion."""
@@ -161,6 +163,7 @@ class Twin:
         self._frame, self._earlier = now.frame, (self._frame, target)
         if not (copy := self._copy):
             return
+        self._seen_at = now.time
         parameters, around = self._parameters, copy.region.at(copy.region.centre + copy.step)
         fit, region = best_near(copy.picture, now.frame, around, FOLLOWED_SIDES)
         distance = target.sides_to(region)
