@@ -21,13 +21,17 @@ setup(
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
     ],
     install_requires=[
+        "av",
         "matplotlib",
+        "mcap",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
+        "Pillow",
         "PyYAML",
         "rosbags>=0.11",
         "scipy",
         "tqdm",
+        "zstandard",
     ],
     extras_require={"test": ["hypothesis", "pytest"]},
     entry_points={

@@ -1,4 +1,4 @@
-"""What `patchcsk track` costs on raw VGA bags, against a longer bag and against its parts."""
+"""What `patchcsk track` and `compare` cost, against a longer recording and against their parts."""
 
 import os
 import subprocess
@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 
 from patchcsk_ros import Tracker
+from patchcsk_ros.io.run_csv import HEADER
+from patchcsk_ros.io.run_video import VideoFile
 from patchcsk_ros.sim import scene
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
@@ -19,6 +21,7 @@ from support.encodings import encode
 from support.rig import stamp
 
 SHORT, LONG = scene.LAP_FRAMES, 10 * scene.LAP_FRAMES
+PATCHCSK = "-m", "patchcsk_ros"
 READ_ONLY = """
 import pathlib, sys
 from rosbags.highlevel import AnyReader
@@ -51,6 +54,33 @@ def tracker_seconds(lap):
     return time.perf_counter() - began
 
 
+def report(what, costs):
+    longer, larger = costs[1] / costs[0]
+    print(f"{what}: ten times the frames take {longer:.1f} times the time", end=" ")
+    print(f"and {larger:.2f} times the memory.")
+
+
+def with_every_output(lap, roi, folder, length):
+    video = VideoFile(source := Path(folder, f"{length}.mp4"), 30)
+    for index in range(length):
+        video.write(lap[index % SHORT])
+    video.close()
+    names = {"--out": "run.csv", "--mot": "run.txt", "--video": "run.mp4", "--out-bag": "run"}
+    outputs = [word for flag, name in names.items() for word in (flag, Path(folder, name))]
+    return seconds_and_memory(*PATCHCSK, "track", source, "--roi", roi, "--force", *outputs)
+
+
+def comparing(folder, length):
+    """Four targets at once, each of which gets a new id every second."""
+    rows = (
+        f"{frame},0,{frame // 30}-{target},tracking,{100 * target},10,40,40\n"
+        for frame in range(length)
+        for target in range(4)
+    )
+    (run := Path(folder, "long.csv")).write_text(f"{HEADER}\n{''.join(rows)}")
+    return seconds_and_memory(*PATCHCSK, "compare", run, run)
+
+
 def main():
     cv2.setNumThreads(1)
     lap = list(map(scene.Scene().frame, range(SHORT)))
@@ -63,14 +93,16 @@ def main():
                 records = (("/image", stamp(i), image) for i, image in enumerate(images))
                 bag = bags.write_bag(Path(folder, f"bag{length}"), records, storage)
                 os.sync()
-                costs.append(seconds_and_memory("-m", "patchcsk_ros", "track", bag, "--roi", roi))
+                costs.append(seconds_and_memory(*PATCHCSK, "track", bag, "--roi", roi))
             parts = seconds_and_memory("-c", READ_ONLY, bag)[0] + tracker_seconds(lap)
-        longer, larger = costs[1] / costs[0]
-        print(f"{storage}: ten times the frames take {longer:.1f} times the time", end=" ")
-        print(f"and {larger:.2f} times the memory.")
+        report(storage, costs)
         print(
             f"  The command takes {costs[1][0] / parts:.2f} times rosbags plus the tracker alone."
         )
+    with tempfile.TemporaryDirectory() as folder:
+        costs = [with_every_output(lap, roi, folder, length) for length in (SHORT, LONG)]
+        report("A video, with every output", costs)
+        report("compare, from 3,000 frames", [comparing(folder, n) for n in (3000, 30000)])
 
 
 if __name__ == "__main__":

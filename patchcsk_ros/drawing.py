@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -22,65 +23,98 @@ _STATE_COLOURS = {
     "lost": (80, 80, 255),
 }
 _OTHER_TARGET, _DETECTED = (255, 230, 60), (200, 200, 200)
-_FRACTION_BITS = 4
+_FRACTION_BITS, _FONT = 4, cv2.FONT_HERSHEY_SIMPLEX
+_SMALL_SIDE = 40  # pens
+_LARGEST_SCREEN, _STRIP_PIXELS = (2160, 3840), 2**21
 
 
 class Painter:
-    def __init__(self) -> None:
-        self._exposure = Exposure()
+    """With `fits_a_screen`, a frame that is larger than 4K is thinned by a whole factor."""
+
+    def __init__(self, fits_a_screen: bool = False) -> None:
+        self._exposure, self._fits_a_screen = Exposure(), fits_a_screen
+
+    def thinning(self, image: Image) -> int:
+        """The frame's pixels to one of the drawing's."""
+        sides = sorted((image.width, image.height))
+        return math.ceil(max(np.divide(sides, _LARGEST_SCREEN))) if self._fits_a_screen else 1
 
     def plain(self, image: Image) -> Pixels:
         """A BGR copy of the whole frame."""
-        whole = self._exposure.apply(image).window(
-            slice(0, image.height, 1), slice(0, image.width, 1)
-        )
-        return np.array(to_bgr(whole), order="C")
+        exposed, step = self._exposure.apply(image), self.thinning(image)
+        canvas = np.empty((-(-image.height // step), -(-image.width // step), 3), np.uint8)
+        # In strips, since deep samples take many times their size on their way to bytes.
+        rows = max(_STRIP_PIXELS // canvas.shape[1], 1)
+        for top in range(0, len(canvas), rows):
+            strip = slice(top * step, min((top + rows) * step, image.height), step)
+            canvas[top : top + rows] = to_bgr(exposed.window(strip, slice(0, image.width, step)))
+        return canvas
 
-    def draw(self, result: FrameResult, corner: tuple[float, float] | None = None) -> Pixels:
-        """A BGR image of the frame's own size, so that a click on it is a point of the frame."""
+    def draw(
+        self, result: FrameResult, corner: tuple[float, float] | None = None, title: str = ""
+    ) -> Pixels:
+        """A BGR image. At the frame's own size, a click on it is a point of the frame."""
         image, canvas = result.image, self.plain(result.image)
-        pen = max(round(min(image.width, image.height) / 480), 1)
-        colour, caption = _STATE_COLOURS[result.state], result.state
+        pen, zoom = max(round(min(canvas.shape[:2]) / 480), 1), 1 / self.thinning(image)
+        colour, caption = _STATE_COLOURS[result.state], f"{title}  {result.state}".lstrip()
         for found in result.detections:
-            _rectangle(canvas, found.box, _DETECTED, pen)
+            _rectangle(canvas, _clear_of(_zoomed(found.box, zoom), pen), _DETECTED, pen)
         for target in sorted(result.targets, key=lambda target: target.is_selected):
-            _draw_target(canvas, target, pen)
+            _draw_target(canvas, target, zoom, pen)
         if selected := result.selected:
             caption += " #{}  score {:.2f}  scale {:.2f} x {:.2f}".format(
                 selected.id, selected.score, *selected.scale
             )
-        elif result.targets:
+        elif result.targets and not title:
             caption += ": double-click a target to select it"
         if corner and 0 <= corner[0] < image.width and 0 <= corner[1] < image.height:
             point = (int(corner[0]), int(corner[1]))
             cv2.drawMarker(canvas, point, (255, 0, 255), cv2.MARKER_CROSS, 20 * pen, 2 * pen)
-        _draw_caption(canvas, caption, colour, pen)
+        watched = _zoomed(selected.box, zoom) if selected else None
+        _draw_caption(canvas, caption, colour, pen, watched)
         return canvas
 
 
-def _draw_target(canvas: Pixels, target: Target, pen: int) -> None:
-    """The selected one has its patches, and its id in brackets."""
+def _draw_target(canvas: Pixels, target: Target, zoom: float, pen: int) -> None:
+    """The selected one has its patches, and its id in brackets. Nothing hides a small one."""
     is_other = target.is_tracking and not target.is_selected
     colour = _OTHER_TARGET if is_other else _STATE_COLOURS[target.state.value]
-    if target.is_selected and target.is_tracking:
-        _draw_patches(canvas, target.patches, pen)
-    _rectangle(canvas, target.box, colour, 2 * pen if target.is_tracking else pen)
+    box = _zoomed(target.box, zoom)
+    if target.is_selected and target.is_tracking and not _is_small(box, pen):
+        _draw_patches(canvas, target.patches, zoom, pen)
+    box = _clear_of(box, pen)
+    _rectangle(canvas, box, colour, 2 * pen if target.is_tracking else pen)
     label = f"[{target.id:.24}]" if target.is_selected else target.id[:24]
-    place = max(round(target.box.x), 0), max(round(target.box.y) - 5 * pen, 12 * pen)
+    above, below = round(box.y) - 7 * pen, round(box.y + box.height) + 16 * pen
+    has_room_above = above >= 12 * pen or below > len(canvas)
+    place = max(round(box.x), 0), max(above, 12 * pen) if has_room_above else below
     for ink, width in (((0, 0, 0), 3 * pen), (colour, pen)):
-        font = cv2.FONT_HERSHEY_SIMPLEX
-        cv2.putText(canvas, label, place, font, 0.5 * pen, ink, width, cv2.LINE_AA)
+        cv2.putText(canvas, label, place, _FONT, 0.5 * pen, ink, width, cv2.LINE_AA)
 
 
-def _draw_patches(canvas: Pixels, patches: Sequence[Patch], pen: int) -> None:
+def _draw_patches(canvas: Pixels, patches: Sequence[Patch], zoom: float, pen: int) -> None:
     """Red to green by confidence, with a dot in each trusted patch."""
     for box, confidence, trusted in patches:
         colour = (0, round(255 * min(2 * confidence, 1)), round(255 * min(2 - 2 * confidence, 1)))
-        _rectangle(canvas, box.grown(0.88), colour, pen)
+        _rectangle(canvas, _zoomed(box, zoom).grown(0.88), colour, pen)
         if trusted:
-            centre = tuple(map(int, box.centre))
+            centre = tuple(map(int, _zoomed(box, zoom).centre))
             cv2.circle(canvas, centre, 4 * pen, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
             cv2.circle(canvas, centre, 3 * pen, colour, cv2.FILLED, cv2.LINE_AA)
+
+
+def _zoomed(box: Box, zoom: float) -> Box:
+    return Box(*(zoom * value for value in box))
+
+
+def _is_small(box: Box, pen: int) -> bool:
+    return min(box.width, box.height) < _SMALL_SIDE * pen
+
+
+def _clear_of(box: Box, pen: int) -> Box:
+    """Where its outline goes: around a small one, and not on it."""
+    margin = 6 * pen * _is_small(box, pen)
+    return Box.around(*box.centre, box.width + margin, box.height + margin)
 
 
 def _rectangle(canvas: Pixels, box: Box, colour: tuple[int, ...], thickness: int) -> None:
@@ -91,8 +125,16 @@ def _rectangle(canvas: Pixels, box: Box, colour: tuple[int, ...], thickness: int
     )
 
 
-def _draw_caption(canvas: Pixels, caption: str, colour: tuple[int, ...], pen: int) -> None:
-    font, size = cv2.FONT_HERSHEY_SIMPLEX, min(0.55 * pen, canvas.shape[1] / 800)
-    (width, height), below = cv2.getTextSize(caption, font, size, pen)
-    canvas[: height + below + 8 * pen, : width + 10 * pen] //= 4
-    cv2.putText(canvas, caption, (5 * pen, height + 5 * pen), font, size, colour, pen, cv2.LINE_AA)
+def _draw_caption(
+    canvas: Pixels, caption: str, colour: tuple[int, ...], pen: int, target: Box | None
+) -> None:
+    """At the top, unless the target is there."""
+    (full_width, _), _ = cv2.getTextSize(caption, _FONT, 1, pen)
+    size = min(0.55 * pen, canvas.shape[1] / max(full_width + 20, 800))
+    (width, height), below = cv2.getTextSize(caption, _FONT, size, pen)
+    banner = Box(0, 0, width + 10 * pen, height + below + 8 * pen)
+    is_in_the_way = target and _is_small(target, pen) and banner.intersection(target).area
+    top = max(len(canvas) - int(banner.height), 0) if is_in_the_way else 0
+    canvas[top : top + int(banner.height), : int(banner.width)] //= 4
+    place = 5 * pen, top + height + 5 * pen
+    cv2.putText(canvas, caption, place, _FONT, size, colour, pen, cv2.LINE_AA)

@@ -9,6 +9,8 @@ from patchcsk_ros.ros.environment import private_network
 os.environ.update(private_network())
 # Jazzy then checks message field types, as Humble always does.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# `patchcsk` sets it too, but FFmpeg reads it only once, and here may have done so before.
+os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
 cv2.setNumThreads(1)
 
 

@@ -48,7 +48,7 @@ def test_no_layer_imports_one_above_it():
     ("words", "allowed"),
     [
         (("rclpy", "_msgs", "_srvs", "cv_bridge", "launch"), {"ros"}),
-        (("rosbags",), {"io"}),
+        (("rosbags", "mcap", "zstandard"), {"io"}),
         (("pathlib",), {"io", "evaluation", "cli", "ros"}),
         (("logging",), {"multi_tracker", "ros"}),
         (("trackeval", "norfair", "supervision"), {"evaluation"}),
@@ -59,5 +59,7 @@ def test_outside_libraries_stay_in_their_layers(words, allowed):
     assert users == allowed
 
 
-def test_only_the_benchmark_and_the_nodes_read_a_clock():
-    assert {layer_of(path) for path in MODULES if "time" in imports(path)} == {"evaluation", "ros"}
+def test_only_the_benchmark_the_nodes_a_camera_and_a_window_read_a_clock():
+    clocked = [path for path in MODULES if "time" in imports(path)]
+    others = {path.name for path in clocked if layer_of(path) not in ("evaluation", "ros")}
+    assert others == {"live.py", "window.py"}

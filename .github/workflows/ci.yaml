@@ -39,7 +39,7 @@ jobs:
           apt-get install --yes python3-pip
           rosdep update --rosdistro ${{ matrix.distro }}
           rosdep install --from-paths src --ignore-src --yes --rosdistro ${{ matrix.distro }}
-          PIP_BREAK_SYSTEM_PACKAGES=1 pip install rosbags
+          PIP_BREAK_SYSTEM_PACKAGES=1 pip install av mcap rosbags
       - name: Build and test
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash

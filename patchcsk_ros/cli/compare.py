@@ -4,93 +4,114 @@ from __future__ import annotations
 
 import math
 from argparse import Namespace
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from patchcsk_ros.evaluation.datasets import scored_part
-from patchcsk_ros.evaluation.ground_truth import read_ground_truth
-from patchcsk_ros.evaluation.metrics import NEAR_PIXELS, Boxes, Scores
-from patchcsk_ros.evaluation.pairing import Pair, has_several, only_target, paired
-from patchcsk_ros.io.run_csv import Run, is_run, read_run
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.cli.outputs import Output, check_outputs
+from patchcsk_ros.cli.recording import Recording
+from patchcsk_ros.evaluation.comparison import Comparison, Limits
+from patchcsk_ros.evaluation.pairing import Pair
+from patchcsk_ros.evaluation.reference import Reference, read_reference
+from patchcsk_ros.io.png import check_picture_name, holds_our_picture, save_figure
+from patchcsk_ros.io.run_csv import read_run
+from patchcsk_ros.io.run_notes import notes_beside, read_notes
 
 DEFAULT_MIN_AUC = 0.5
-_ROUNDING = 1e-6
 
 
 def run(options: Namespace) -> int:
-    min_auc, tolerance = options.min_auc, options.tolerance
-    if min_auc is not None and not 0 <= min_auc <= 1:
-        raise ValueError(f"--min-auc must be from 0 to 1, not {min_auc:g}")
-    if tolerance is not None and not 0 <= tolerance < math.inf:
-        raise ValueError(f"--tolerance must be 0 or more pixels, not {tolerance:g}")
-    whole, against_run = read_run(options.run), is_run(options.reference)
-    frames, pairs = _pairs(whole, options.reference, against_run)
-    if min_auc is None and tolerance is None:
-        min_auc, tolerance = (None, 0.0) if against_run else (DEFAULT_MIN_AUC, None)
+    _check(options)
+    boxes, notes = read_run(options.run), read_notes(options.run)
+    frames = range(min(boxes), max(boxes) + 1)
+    if notes.part and notes.part != frames:
+        part = f"frames {notes.part[0]} to {notes.part[-1]}"
+        raise ValueError(f"{options.run} is not the {part} that {notes_beside(options.run)} says")
+    is_part, ids = bool(notes.part), options.id or ()
+    reference = read_reference(options.reference, frames, is_part, options.absent, ids)
+    limits, comparison = _limits(options, reference), Comparison(boxes, reference)
+    difference, failures = (
+        comparison.first_difference(limits.tolerance),
+        comparison.failures(limits),
+    )
 
-    # Every box of the reference counts alike, and one of a target that it lacks counts as a miss.
-    scores = [Scores.of(pair.boxes, pair.reference) for pair in pairs if any(pair.reference)]
-    weights = np.array([len(each.overlaps) for each in scores])
-    invented = sum(sum(map(bool, pair.boxes)) for pair in pairs if not any(pair.reference))
-    shares = weights / (weights.sum() + invented)
-    auc = shares @ [each.auc for each in scores]
-    has_box = [any(boxes) for boxes in zip(*(pair.boxes for pair in pairs), strict=True)]
-    differences = [
-        (index, pair)
-        for pair in pairs
-        if (index := _first_difference(*pair[1:], tolerance or 0.0, against_run)) is not None
-    ]
-    print(f"frames: {len(frames)}")
-    if len(pairs) > 1:
-        print(f"targets: {len(scores)} in the reference, and {len(pairs) - len(scores)} more")
-    print(f"AUC: {auc:.3f}")
-    print(f"precision: {shares @ [each.within(NEAR_PIXELS) for each in scores]:.3f}")
-    print(f"frames without a detection: {has_box.count(False)}")
-    if differences:
-        index, (name, boxes, reference) = min(differences, key=lambda each: each[0])
-        whose = f" for target {name}" if len(pairs) > 1 else ""
-        both = f"{boxes[index] or 'no box'} against {reference[index] or 'no box'}"
-        print(f"first frame that differs: {frames[index]}, {both}{whose}")
-    else:
-        print("first frame that differs: none")
-
-    failures = [] if any(has_box) else ["the run has no detection at all"]
-    if min_auc is not None and auc < min_auc:
-        failures.append(f"the AUC is below {min_auc:g}")
-    if tolerance is not None and differences:
-        failures.append(f"a frame differs by more than {tolerance:g} px")
+    _print_figures(comparison, reference, difference)
+    if failures and reference.is_run and (note := _about_libraries(options.run, options.reference)):
+        print(note)
+    if options.plot or options.picture:
+        _draw(options, comparison, reference, difference)
     print(f"FAIL: {'; '.join(failures)}" if failures else "PASS")
     return 1 if failures else 0
 
 
-def _pairs(whole: Run, path: Path, against_run: bool) -> tuple[Sequence[int], list[Pair]]:
-    """The frames that the reference covers, and the targets to hold against each other there."""
-    earlier = read_run(path) if against_run else []
-    if against_run and not any(earlier):
-        raise ValueError(f"{path} has no boxes")
-    reference = only_target(earlier) if against_run else read_ground_truth(path, len(whole))
-    frames = scored_part(range(len(whole)), path, len(reference))
-    scored = [whole[frame] for frame in frames]
-    if against_run and (has_several(scored) or has_several(earlier)):
-        return frames, paired(scored, earlier)
-    return frames, [Pair("", only_target(scored), reference)]
+def _check(options: Namespace) -> None:
+    for name in ("min_auc", "max_missed", "max_wrong"):
+        if not 0 <= (value := getattr(options, name) or 0) <= 1:
+            raise ValueError(f"--{name.replace('_', '-')} must be from 0 to 1, not {value:g}")
+    if not 0 <= (options.tolerance or 0) < math.inf:
+        raise ValueError(f"--tolerance must be 0 or more pixels, not {options.tolerance:g}")
+    if options.picture and not options.source:
+        raise ValueError("--picture needs --source, the recording that the run is of")
+    pictures = list(filter(None, (options.plot, options.picture)))
+    for path in pictures:
+        check_picture_name(path)
+    outputs = [Output(path, holds_our_picture) for path in pictures]
+    check_outputs(outputs, [options.run, options.reference, options.source], options.force)
 
 
-def _first_difference(
-    boxes: Boxes, reference: Boxes, pixels: float, against_run: bool
-) -> int | None:
-    for index, (box, expected) in enumerate(zip(boxes, reference, strict=True)):
-        if box and expected:
-            if _edge_distance(box, expected) > pixels + _ROUNDING:
-                return index
-        elif expected or (box and against_run):  # ground truth may just have left a frame out
-            return index
-    return None
+def _limits(options: Namespace, reference: Reference) -> Limits:
+    chosen = options.min_auc, options.tolerance, options.max_missed
+    if chosen == (None, None, None):
+        chosen = (None, 0.0, None) if reference.is_run else (DEFAULT_MIN_AUC, None, None)
+    return Limits(*chosen, options.max_wrong, options.max_id_changes)
 
 
-def _edge_distance(a: Box, b: Box) -> float:
-    left, top = a.x - b.x, a.y - b.y
-    return max(map(abs, (left, top, left + a.width - b.width, top + a.height - b.height)))
+def _print_figures(comparison: Comparison, reference: Reference, difference: Pair | None) -> None:
+    frames, scored = reference.frames, len(reference.boxes)
+    print(f"frames: {len(frames)}")
+    if scored < len(frames):
+        print(f"frames with ground truth: {scored}")
+    targets = max(map(len, reference.boxes.values()))
+    if targets > 1:
+        print(f"targets: up to {targets} at once in the reference")
+    print(f"AUC: {comparison.auc:.3f}")
+    print(f"precision: {comparison.precision:.3f}")
+    print(f"frames without a detection: {comparison.silent_frames}")
+    print(f"missed: {comparison.missed:.3f}")
+    print(f"wrong: {comparison.wrong:.3f}")
+    if reference.has_ids:
+        print(f"id changes: {comparison.id_changes}")
+    print(
+        f"first frame that differs: {_described(difference, targets > 1) if difference else 'none'}"
+    )
+
+
+def _described(pair: Pair, is_one_of_several: bool) -> str:
+    both = f"{pair.box or 'no box'} against {pair.reference or 'no box'}"
+    whose = f" for target {pair.name}" if is_one_of_several else ""
+    return f"{pair.frame}, {both}{whose}{', under another id' if pair.has_changed_id else ''}"
+
+
+def _about_libraries(run: Path, baseline: Path) -> str:
+    ours, theirs = read_notes(run).versions, read_notes(baseline).versions
+    if not (ours and theirs):
+        return f"libraries: unknown, since there is no {notes_beside(baseline if ours else run)}"
+    changes = [
+        f"{name} {ours.get(name, 'unknown')} against {version}"
+        for name, version in theirs.items()
+        if ours.get(name) != version
+    ]
+    return f"the libraries differ, which can move boxes: {', '.join(changes)}" if changes else ""
+
+
+def _draw(
+    options: Namespace, comparison: Comparison, reference: Reference, difference: Pair | None
+) -> None:
+    from patchcsk_ros.evaluation import pictures  # Matplotlib is slow to load
+
+    if options.plot:
+        save_figure(pictures.overlap_over_time(comparison.pairs, reference.frames), options.plot)
+    if options.picture:
+        frame = (difference or min(comparison.pairs, key=lambda pair: pair.iou)).frame
+        with Recording(options.source, options.topic, options.series) as recording:
+            image = recording.frame(frame)
+        pairs = [pair for pair in comparison.pairs if pair.frame == frame]
+        save_figure(pictures.both_boxes(image, pairs), options.picture)

@@ -30,4 +30,6 @@ def recorded_detector(options: Namespace, warn: Callable[[str], None]) -> LateDe
     if divisor is None and (highest := max(row.score for row in rows)) > 1:
         warn(f"{options.detections} has scores up to {highest:g}; see --score-divisor")
     found = detections_by_frame(rows, divisor or 1.0)
-    return LateDetector(lambda index: found.get(index, []), every or 1, delay or 0.0)
+    return LateDetector(
+        lambda index: found.get(options.start + index, []), every or 1, delay or 0.0
+    )

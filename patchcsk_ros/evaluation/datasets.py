@@ -13,7 +13,8 @@ import cv2
 
 from patchcsk_ros.evaluation.ground_truth import read_ground_truth
 from patchcsk_ros.evaluation.metrics import Boxes
-from patchcsk_ros.io.footage import image_files, open_footage
+from patchcsk_ros.io.footage import open_footage
+from patchcsk_ros.io.image_folder import image_files
 from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.timeline import SECOND

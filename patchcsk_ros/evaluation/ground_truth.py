@@ -6,56 +6,58 @@ import math
 import re
 from pathlib import Path
 
-from patchcsk_ros.io.text import read_text
+from patchcsk_ros.io.text import Line, read_lines
 from patchcsk_ros.tracking.box import Box
 
-_PADDING = " \t,;\"'"
-_TWO_CORNERS = re.compile(r"\b(y_?2|y_?max|bottom)$", re.IGNORECASE)
-_DIGIT_FIRST = re.compile(r"[-+.]?\d|nan", re.IGNORECASE)
+_SECOND_CORNER = re.compile(r"y_?2|y_?max|bottom", re.IGNORECASE)
+_VOT_MASK = re.compile(r"m\d+")
 
 
-def read_ground_truth(path: Path, frames: int | None = None) -> list[Box | None]:
+def read_ground_truth(
+    path: Path, frames: int | None = None, is_strict: bool = False
+) -> list[Box | None]:
     """0-based boxes, with None for a frame without a target.
 
     Blank rows are passed over, unless only counting them gives the expected number of `frames`.
+    If it `is_strict`, blank rows between others are refused unless that number settles them.
     """
-    lines = [
-        (number, line.strip(_PADDING))
-        for number, line in enumerate(read_text(path).splitlines(), 1)
-        if not line.lstrip().startswith("#")
-    ]
-    numeric = [index for index, (_, line) in enumerate(lines) if _DIGIT_FIRST.match(line)]
-    if not numeric:
+    lines = read_lines(path)
+    if mask := next((ln for ln in lines if ln.fields and _VOT_MASK.fullmatch(ln.fields[0])), None):
+        raise ValueError(
+            f"{mask.where}: this is VOT's ground truth as masks, which is not read; "
+            "convert it to rectangles, as the VOT toolkit can"
+        )
+    first = next((index for index, line in enumerate(lines) if line.is_numeric), None)
+    if first is None:
         raise ValueError(f"{path} has no boxes")
-    if numeric[0] and _TWO_CORNERS.search(lines[numeric[0] - 1][1]):
+    header = lines[first - 1].fields if first else []
+    if len(header) == 4 and _SECOND_CORNER.fullmatch(header[3]):
         raise ValueError(f"{path} gives two corners; x, y, width, height are expected")
-    rows = lines[numeric[0] :]  # below any title and header
-    while not rows[-1][1]:
-        rows.pop()
-    if len(rows) != frames:
-        rows = [(number, line) for number, line in rows if line]
-    boxes = [_parse(line, f"{path}, line {number}") if line else None for number, line in rows]
+    rows = _rows_from(lines, first, frames)
+    if is_strict and len(rows) != frames and lines[first : first + len(rows)] != rows:
+        raise ValueError(f"{path} has blank rows that may be frames; write NaN in those that are")
+    boxes = [_parse(line) if line.fields else None for line in rows]
     if not any(boxes):
         raise ValueError(f"{path} has no boxes")
     return boxes
 
 
-def _parse(line: str, where: str) -> Box | None:
-    line = line.replace('"', "")
-    fields = re.split(r"[;\s]+", line)
-    # Where something else separates the fields, a comma between digits is a decimal point.
-    if len(fields) in (4, 8) and not any(field.endswith(",") for field in fields):
-        fields = [field.replace(",", ".") for field in fields]
-    else:
-        fields = re.split(r"\s*[,;]\s*|\s+", line)
-    try:
-        values = [float(field) for field in fields]
-    except ValueError:
-        values = []
+def _rows_from(lines: list[Line], first: int, frames: int | None) -> list[Line]:
+    """Those below any title and header. Blank ones at either end may be frames too."""
+    top = next((index + 1 for index in reversed(range(first)) if lines[index].fields), 0)
+    last = max(index for index, line in enumerate(lines) if line.fields)
+    filled = [line for line in lines[first:] if line.fields]
+    choices = filled, lines[first : last + 1], lines[top:]
+    return next((rows for rows in choices if len(rows) == frames), filled)
+
+
+def _parse(line: Line) -> Box | None:
+    values = line.numbers()
     if any(map(math.isnan, values)):
         return None
     if len(values) not in (4, 8) or not all(map(math.isfinite, values)):
-        raise ValueError(f"{where}: expected x, y, width, height or a polygon, not {line!r:.60}")
+        expected = "x, y, width, height or a polygon"
+        raise ValueError(f"{line.where}: expected {expected}, not {line.text!r:.60}")
     if len(values) == 8:
         xs, ys = values[0::2], values[1::2]
         values = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]

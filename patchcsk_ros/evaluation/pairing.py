@@ -1,56 +1,105 @@
-"""Which target of a run is which target of a reference. Their names need not agree."""
+"""Which box of a run is which box of a reference, frame by frame. Their names need not agree."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from patchcsk_ros.evaluation.metrics import Boxes
+from patchcsk_ros.evaluation.metrics import WRONG_IOU
+from patchcsk_ros.evaluation.reference import Reference
 from patchcsk_ros.io.run_csv import Run
-from patchcsk_ros.pipeline.affinity import best_pairs
+from patchcsk_ros.pipeline.affinity import best_pairs, overlaps
+from patchcsk_ros.tracking.box import Box
+
+SAME_IOU = 0.5
+
+Named = dict[str, Box]
 
 
 class Pair(NamedTuple):
-    """A target that only one side has is paired with no boxes."""
+    """On one frame. A box that only one side has is paired with none.
 
+    `name` is the reference's, where it has the box.
+    """
+
+    frame: int
     name: str
-    boxes: Boxes
-    reference: Boxes
+    box: Box | None
+    reference: Box | None
+    has_changed_id: bool = False
+
+    @property
+    def iou(self) -> float:
+        return self.box.iou(self.reference) if self.box and self.reference else 0.0
 
 
-def has_several(run: Run) -> bool:
-    return any(len(boxes) > 1 for boxes in run)
+def pairs_of(run: Run, reference: Reference) -> list[Pair]:
+    if reference.is_of_one_target and any(len(boxes) > 1 for boxes in run.values()):
+        first = next(name for boxes in run.values() for name in boxes)
+        run = {n: {first: boxes[first]} if first in boxes else {} for n, boxes in run.items()}
+    partners, pairs = _partners(run, reference.boxes), []
+    last_of_theirs: dict[str, str] = {}
+    last_of_ours: dict[str, str] = {}
+    for frame, expected in sorted(reference.boxes.items()):
+        boxes = run[frame]
+        matched = _matched(boxes, expected, partners)
+        for theirs, true in expected.items():
+            ours = matched.get(theirs)
+            pair = Pair(frame, theirs, None if ours is None else boxes[ours], true)
+            if reference.has_ids and ours is not None and pair.iou >= WRONG_IOU:
+                before = last_of_theirs.get(theirs, ours), last_of_ours.get(ours, theirs)
+                pair = pair._replace(has_changed_id=before != (ours, theirs))
+                last_of_theirs[theirs], last_of_ours[ours] = ours, theirs
+            pairs.append(pair)
+        ignored, taken = reference.ignored.get(frame, []), set(matched.values())
+        pairs += [
+            Pair(frame, name, box, None)
+            for name, box in boxes.items()
+            if name not in taken and all(box.iou(other) < SAME_IOU for other in ignored)
+        ]
+    return pairs
 
 
-def only_target(run: Run) -> Boxes:
-    """For a run with one target at a time, its box on each frame. Otherwise, the first target's."""
-    if has_several(run):
-        return _boxes_of(run, _names(run)[0])
-    return [next(iter(boxes.values()), None) for boxes in run]
+def _partners(run: Run, reference: Run) -> dict[str, str]:
+    """For each of the reference's ids, the run's that overlaps it most over all frames."""
+    totals = defaultdict[tuple[str, str], float](float)
+    for frame, expected in reference.items():
+        for theirs, ours, iou in _overlapping(run[frame], expected):
+            totals[theirs, ours] += iou
+    partners: dict[str, str] = {}
+    taken = set()
+    for theirs, ours in sorted(totals, key=totals.__getitem__, reverse=True):
+        if theirs not in partners and ours not in taken:
+            partners[theirs] = ours
+            taken.add(ours)
+    return partners
 
 
-def paired(run: Run, reference: Run) -> list[Pair]:
-    """One to one, for the whole run, so that the sum of all overlaps is largest."""
-    ours, theirs = ({name: n for n, name in enumerate(_names(each))} for each in (run, reference))
-    gains = np.zeros((len(theirs), len(ours)))
-    for boxes, expected in zip(run, reference, strict=True):
-        for name, box in boxes.items():
-            for other, true in expected.items():
-                gains[theirs[other], ours[name]] += box.iou(true)
-    names = list(ours)
-    partners = {row: names[column] for row, column in best_pairs(gains).items()}
-    pairs = [
-        Pair(name, _boxes_of(run, partners.get(row)), _boxes_of(reference, name))
-        for name, row in theirs.items()
-    ]
-    extra = [name for name in ours if name not in partners.values()]
-    return pairs + [Pair(name, _boxes_of(run, name), [None] * len(run)) for name in extra]
+def _overlapping(boxes: Named, expected: Named) -> Iterator[tuple[str, str, float]]:
+    ious, ours, theirs = overlaps([*expected.values()], [*boxes.values()]), [*boxes], [*expected]
+    for row, column in np.argwhere(ious > 0).tolist():
+        yield theirs[row], ours[column], float(ious[row, column])
 
 
-def _names(run: Run) -> list[str]:
-    return list(dict.fromkeys(name for boxes in run for name in boxes))
+def _matched(boxes: Named, expected: Named, partners: dict[str, str]) -> dict[str, str]:
+    """Partners that agree go first, so that two targets that cross keep their own."""
+    present = {theirs: ours for theirs in expected if (ours := partners.get(theirs)) in boxes}
+    matched = {t: o for t, o in present.items() if expected[t].iou(boxes[o]) >= SAME_IOU}
 
+    def left() -> tuple[list[str], list[str]]:
+        taken = set(matched.values())
+        return [t for t in expected if t not in matched], [o for o in boxes if o not in taken]
 
-def _boxes_of(run: Run, name: str | None) -> Boxes:
-    return [None if name is None else boxes.get(name) for boxes in run]
+    theirs_left, ours_left = left()
+    if not (theirs_left and ours_left):
+        return matched
+    ious = overlaps([expected[t] for t in theirs_left], [boxes[o] for o in ours_left])
+    for row, column in best_pairs(ious * (ious >= WRONG_IOU)).items():
+        matched[theirs_left[row]] = ours_left[column]
+    theirs_left, ours_left = left()
+    if len(expected) == len(boxes) == len(theirs_left) == 1:
+        return {theirs_left[0]: ours_left[0]}
+    return matched | {t: present[t] for t in theirs_left if present.get(t) in ours_left}

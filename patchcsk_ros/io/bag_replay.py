@@ -1,24 +1,26 @@
-"""Choosing a bag's topics, and playing them through the pipeline."""
+"""Playing a bag's topics through the pipeline."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
-from patchcsk_ros.io import message_types as types
 from patchcsk_ros.io.bag import Bag
+from patchcsk_ros.io.footage import Footage, Shot
 from patchcsk_ros.io.late_detector import LateDetector
-from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.io.replay import Step
 from patchcsk_ros.pipeline import feed
+from patchcsk_ros.pipeline.frame_result import Position
+from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 
-_COMMANDS = {
-    "add": (types.DETECTION, feed.feed_add),
-    "select": (types.STRING, feed.feed_select),
-    "remove": (types.STRING, feed.feed_remove),
-}
+_COMMANDS = {"add": feed.feed_add, "select": feed.feed_select, "remove": feed.feed_remove}
+
+# Given the positions that a depth image completes after their frame, and when it was received.
+LatePositions = Callable[[Sequence[Position], int], object]
 
 
 class Topics(NamedTuple):
@@ -26,85 +28,58 @@ class Topics(NamedTuple):
     rois: list[str]
     detections: list[str]
     commands: list[str]
+    calibrations: list[str]
+    depths: list[str]
 
 
-def image_topic(bag: Bag, name: str | None) -> str:
-    found = bag.topics(types.IMAGE, types.COMPRESSED_IMAGE)
-    if name:
-        topic = _named(bag, "image", found, name, f"{name}/compressed")
-    elif not found:
-        raise ValueError(f"{bag.path} has no frames: none of its topics is an image topic")
-    else:
-        (topic,) = _only(bag, "image", found, "--topic")
-    if not bag.count(topic):
-        raise ValueError(f"{bag.path} has no frames on {topic}")
-    return topic
-
-
-def roi_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
-    plain, stamped = bag.topics(types.REGION_OF_INTEREST), bag.topics(types.DETECTION)
-    if name:
-        return [_named(bag, "ROI", plain + stamped, name)]
-    if not may_guess:
-        return []
-    # Any other Detection2D topic may be a tracker's output.
-    stamped = [topic for topic in stamped if topic.endswith("/roi_stamped")]
-    return _only(bag, "ROI", plain, "--roi-topic") + _only(bag, "ROI", stamped, "--roi-topic")
-
-
-def detection_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
-    found = bag.topics(*feed.DETECTOR_TYPES)
-    if name:
-        return [_named(bag, "detector", found, name)]
-    others = [topic for topic in found if not topic.endswith(f"/{TRACKER_NAME}/detections")]
-    return _only(bag, "detector", others, "--detections-topic") if may_guess else []
-
-
-def command_topics(bag: Bag) -> list[str]:
-    return [
-        topic
-        for name, (kind, _) in _COMMANDS.items()
-        for topic in bag.topics(kind)
-        if f"/{topic}".endswith(f"/{TRACKER_NAME}/{name}")
-    ]
-
-
-def _named(bag: Bag, kind: str, found: list[str], *spellings: str) -> str:
-    for spelling in spellings:
-        for topic in found:
-            if topic.lstrip("/") == spelling.lstrip("/"):
-                return topic
-    listed = ", ".join(found) or "none"
-    raise ValueError(f"{bag.path} has no {kind} topic {spellings[0]}; its {kind} topics: {listed}")
-
-
-def _only(bag: Bag, kind: str, found: list[str], flag: str) -> list[str]:
-    if len(found) > 1:
-        raise ValueError(
-            f"{bag.path} has several {kind} topics; choose one with {flag}: {', '.join(found)}"
-        )
-    return found
+def bag_footage(bag: Bag, topic: str, start: int = 0) -> Footage:
+    """Its frames alone."""
+    shots = (_shot(record.message) for record in islice(bag.records([topic]), start, None))
+    return Footage(shots, bag.count(topic), bag.rate(topic))
 
 
 def replay_bag(
-    bag: Bag, topics: Topics, pipeline: Pipeline, detector: LateDetector | None
+    bag: Bag,
+    topics: Topics,
+    pipeline: Pipeline,
+    detector: LateDetector | None,
+    start: int,
+    on_late_positions: LatePositions,
 ) -> Iterator[Step]:
-    stale_at_ns = None
-    for topic, received_ns, message in bag.records(
-        [topics.image, *topics.rois, *topics.detections, *topics.commands]
-    ):
+    """From frame `start`. A box that was recorded before the frame before it is left out."""
+    stale_at_ns, frames_to_skip = None, start
+    wanted = [topics.image, *(topic for several in topics[1:] for topic in several)]
+    for topic, received_ns, message in bag.records(wanted):
         # The recorder's times stand in for the node's steady clock.
         if stale_at_ns is not None and received_ns > stale_at_ns:
             pipeline.mark_stale()
-        if topic == topics.image:
+        if topic in topics.calibrations:
+            pipeline.locator.set_camera_info(_with_ros2_names(message))
+        elif frames_to_skip:
+            frames_to_skip -= topic == topics.image
+        elif topic == topics.image:
             for found, found_ns in detector.answers_before(stamp_of(message)) if detector else ():
                 pipeline.consider(found, found_ns)
             if result := feed.feed_image(pipeline, message):
                 stale_at_ns = received_ns + pipeline.settings.stale_timeout * SECOND
             yield Step(stamp_of(message), received_ns, message.header.frame_id, result)
+        elif topic in topics.depths:
+            on_late_positions(pipeline.add_depth(message), received_ns)
         elif topic in topics.rois:
             feed.feed_roi(pipeline, message)
         elif topic in topics.commands:
-            _COMMANDS[topic.rpartition("/")[2]][1](pipeline, message)
+            _COMMANDS[topic.rpartition("/")[2]](pipeline, message)
         else:
             feed.feed_detections(pipeline, message)
+
+
+def _shot(message: Any) -> Shot:
+    try:
+        return Shot(stamp_of(message), feed.decode_image(message))
+    except FrameError as error:
+        return Shot(stamp_of(message), error)
+
+
+def _with_ros2_names(info: Any) -> Any:
+    """ROS 1 has the matrices in capitals."""
+    return SimpleNamespace(**{name.lower(): value for name, value in vars(info).items()})

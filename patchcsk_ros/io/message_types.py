@@ -10,6 +10,7 @@ from rosbags.typesys.store import Typestore
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 REGION_OF_INTEREST = "sensor_msgs/msg/RegionOfInterest"
 STRING = "std_msgs/msg/String"
 DETECTION = "vision_msgs/msg/Detection2D"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from patchcsk_ros.io.text import read_text
+from patchcsk_ros.io.text import Line, read_lines
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.tracking.box import Box
 
@@ -25,13 +25,12 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path) -> list[Row]:
-    rows: list[Row] = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        line = line.replace('"', "").strip(" \t,;")
-        is_heading = not rows and not re.match(r"[-+.]?\d", line)
-        if line and not line.startswith("#") and not is_heading:
-            rows.append(_parse(line, f"{path}, line {number}"))
-    if not rows:
+    return rows_in(read_lines(path), path)
+
+
+def rows_in(lines: list[Line], path: Path) -> list[Row]:
+    below_the_heading = itertools.dropwhile(lambda line: not line.is_numeric, lines)
+    if not (rows := [_parse(line) for line in below_the_heading if line.fields]):
         raise ValueError(f"{path} has no MOTChallenge rows")
     return rows
 
@@ -49,18 +48,11 @@ def format_row(frame: int, number: int, box: Box, score: float) -> str:
     return f"{frame + 1},{number},{sides},{score:.3f},-1,-1,-1\n"
 
 
-def _parse(line: str, where: str) -> Row:
-    # Where something else separates the fields, a comma between digits is a decimal point.
-    if re.search(r"[;\t]", line):
-        line = line.replace(",", ".")
-    try:
-        values = [float(field) for field in re.split(r"\s*[,;]\s*|\s+", line)]
-    except ValueError:
-        values = []
+def _parse(line: Line) -> Row:
+    values, where = line.numbers(), line.where
     if len(values) < _FIELDS or not all(map(math.isfinite, values)):
-        raise ValueError(
-            f"{where}: expected frame, id, x, y, width, height, score, not {line!r:.60}"
-        )
+        expected = "frame, id, x, y, width, height, score"
+        raise ValueError(f"{where}: expected {expected}, not {line.text!r:.60}")
     frame, identity, x, y, width, height, *more = values
     if frame < 1 or frame % 1:
         raise ValueError(f"{where}: frames are whole numbers from 1, not {frame:g}")

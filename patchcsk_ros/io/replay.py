@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from patchcsk_ros.io.footage import Footage
@@ -13,8 +12,6 @@ from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.pipeline import Pipeline
 
-_ROS2_STORAGE = (".mcap", ".db3")
-
 
 class Step(NamedTuple):
     """A frame of the recording. `result` is None if it was skipped."""
@@ -23,12 +20,6 @@ class Step(NamedTuple):
     received_ns: int
     frame_id: str
     result: FrameResult | None
-
-
-def is_bag(path: Path) -> bool:
-    if path.is_dir():
-        return any(f.name == "metadata.yaml" or f.suffix in _ROS2_STORAGE for f in path.iterdir())
-    return path.is_file() and path.suffix in (".bag", *_ROS2_STORAGE)
 
 
 def replay_footage(

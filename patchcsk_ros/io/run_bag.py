@@ -1,7 +1,13 @@
-"""A run as a ROS 2 bag of its detections."""
+"""A run as a ROS 2 bag of the node's outputs."""
 
 from __future__ import annotations
 
+import re
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,61 +17,111 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from patchcsk_ros.io.message_types import DETECTION, DETECTION_ARRAY, typestore
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.io.replay import Step
-from patchcsk_ros.pipeline.frame_result import Target
+from patchcsk_ros.pipeline.frame_result import Position, Target
 from patchcsk_ros.pipeline.timeline import SECOND
 
-_SCALE = "geometry_msgs/msg/Vector3Stamped"
-_TOPICS = {DETECTION: "detection", DETECTION_ARRAY: "detections", _SCALE: "scale"}
+_VECTOR, _POSE = "geometry_msgs/msg/Vector3Stamped", "geometry_msgs/msg/PoseStamped"
+_ALWAYS = {"detection": DETECTION, "detections": DETECTION_ARRAY, "scale": _VECTOR, "roll": _VECTOR}
 
 
-class DetectionBag:
-    """The topics `detection`, `detections` and `scale`, as the node would publish them."""
+class ResultBag:
+    """It is made elsewhere, and takes the place of any bag in `folder` only once it is whole."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder, self._workshop = folder.resolve(), tempfile.TemporaryDirectory()
+        # rosbags would read a # or a ? in the path as part of a URL, and write to another file.
+        self._draft = Path(self._workshop.name, re.sub(r"[^\w.-]", "_", self._folder.name))
         # Version 8 in SQLite is the newest form that every distribution from Humble on can play.
-        self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.SQLITE3)
-        self._writer.open()
-        self._connections = {
-            kind: self._writer.add_connection(
-                f"/{TRACKER_NAME}/{name}", kind, typestore=typestore()
-            )
-            for kind, name in _TOPICS.items()
-        }
-
-    def close(self) -> None:
-        self._writer.close()
+        self._writer = Writer(self._draft, version=8, storage_plugin=StoragePlugin.SQLITE3)
+        self._connections: dict[str, Any] = {}
+        self._is_worth_keeping = False
+        with self._writing():
+            self._writer.open()
+            for name, kind in _ALWAYS.items():
+                self._connect(name, kind)
 
     def write(self, step: Step) -> None:
         if step.result is None:
             return
-        stamp = _new("builtin_interfaces/msg/Time", *divmod(step.stamp_ns, SECOND))
-        header = _new("std_msgs/msg/Header", stamp, step.frame_id)
+        header, time = _header(step.stamp_ns, step.frame_id), step.received_ns
         found = {target.id: _detection(header, target) for target in step.result.in_sight}
-        messages = {DETECTION_ARRAY: _new(DETECTION_ARRAY, header, list(found.values()))}
-        if sighting := step.result.sighting:
-            messages[DETECTION] = found[sighting.id]
-            vector = _new("geometry_msgs/msg/Vector3", *sighting.scale, sighting.mean_scale)
-            messages[_SCALE] = _new(_SCALE, header, vector)
-        for kind, message in messages.items():
-            data = typestore().serialize_cdr(message, kind)
-            self._writer.write(self._connections[kind], step.received_ns, data)
+        self._put("detections", _new(DETECTION_ARRAY, header, list(found.values())), time)
+        if seen := step.result.sighting:
+            self._put("detection", found[seen.id], time)
+            vectors = {"scale": (*seen.scale, seen.mean_scale), "roll": (0.0, 0.0, seen.roll)}
+            for name, values in (
+                vectors | ({"bearing": seen.bearing} if seen.bearing else {})
+            ).items():
+                self._put(
+                    name, _new(_VECTOR, header, _new("geometry_msgs/msg/Vector3", *values)), time
+                )
+        self.write_positions(step.result.positions, time)
+
+    def write_positions(self, positions: Sequence[Position], received_ns: int) -> None:
+        for position in positions:
+            if position.is_selected:
+                header = _header(position.stamp_ns, position.header.frame_id)
+                self._put("pose", _new(_POSE, header, _pose(position.point)), received_ns)
+
+    def close(self) -> None:
+        with self._workshop, self._writing():
+            if not self._is_worth_keeping:
+                self._writer.abort()
+                return
+            self._writer.close()
+            with tempfile.TemporaryDirectory(dir=self._folder.parent, prefix=".") as beside:
+                new = Path(beside, "new")
+                new.mkdir()
+                for file in self._draft.iterdir():
+                    shutil.move(file, new)
+                if self._folder.exists():
+                    self._folder.rename(Path(beside, "old"))
+                new.rename(self._folder)
+
+    def _connect(self, name: str, kind: str) -> Any:
+        if name not in self._connections:
+            topic = f"/{TRACKER_NAME}/{name}"
+            self._connections[name] = self._writer.add_connection(
+                topic, kind, typestore=typestore()
+            )
+        return self._connections[name]
+
+    def _put(self, name: str, message: Any, received_ns: int) -> None:
+        kind, self._is_worth_keeping = message.__msgtype__, True
+        data = typestore().serialize_cdr(message, kind)
+        with self._writing():
+            self._writer.write(self._connect(name, kind), received_ns, data)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            self._is_worth_keeping = False
+            cause = error.strerror if isinstance(error, OSError) else f"{error}, in {self._draft}"
+            raise OSError(None, cause, str(self._folder)) from None
 
 
 def _new(kind: str, *fields: Any) -> Any:
     return typestore().types[kind](*fields)
 
 
+def _header(stamp_ns: int, frame_id: str) -> Any:
+    stamp = _new("builtin_interfaces/msg/Time", *divmod(stamp_ns, SECOND))
+    return _new("std_msgs/msg/Header", stamp, frame_id)
+
+
+def _pose(point: Sequence[float]) -> Any:
+    unturned = _new("geometry_msgs/msg/Quaternion", 0.0, 0.0, 0.0, 1.0)
+    return _new("geometry_msgs/msg/Pose", _new("geometry_msgs/msg/Point", *point), unturned)
+
+
 def _detection(header: Any, target: Target) -> Any:
-    box = target.box
-    no_pose = _new(
-        "geometry_msgs/msg/Pose",
-        _new("geometry_msgs/msg/Point", 0.0, 0.0, 0.0),
-        _new("geometry_msgs/msg/Quaternion", 0.0, 0.0, 0.0, 1.0),
-    )
+    box, pose = target.box, _pose(target.position or (0.0, 0.0, 0.0))
     result = _new(
         "vision_msgs/msg/ObjectHypothesisWithPose",
         _new("vision_msgs/msg/ObjectHypothesis", target.class_id, target.score),
-        _new("geometry_msgs/msg/PoseWithCovariance", no_pose, np.zeros(36)),
+        _new("geometry_msgs/msg/PoseWithCovariance", pose, np.zeros(36)),
     )
     centre = _new("vision_msgs/msg/Pose2D", _new("vision_msgs/msg/Point2D", *box.centre), 0.0)
     bbox = _new("vision_msgs/msg/BoundingBox2D", centre, box.width, box.height)

@@ -8,13 +8,13 @@ import re
 from pathlib import Path
 from typing import TextIO
 
-from patchcsk_ros.io.text import read_text
+from patchcsk_ros.io.text import begins_with, fields_of, number_in, read_text
 from patchcsk_ros.pipeline.frame_result import IDLE, FrameResult
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.result import TrackState
 
-# For each frame, the box of each target that has one.
-Run = list[dict[str, Box]]
+# For each frame in order, by its number, the box of each target that has one.
+Run = dict[int, dict[str, Box]]
 
 HEADER = "frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y"
 SKIPPED = "skipped"
@@ -52,11 +52,8 @@ def _as_text(name: str) -> str:
 
 
 def holds_a_run(path: Path) -> bool:
-    """Whether `path` is a file as `RunWriter` writes it. Any other file may be binary, and huge."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(HEADER)) == HEADER.encode()
+    """Whether `path` is a file as `RunWriter` writes it."""
+    return begins_with(path, HEADER)
 
 
 def is_run(path: Path) -> bool:
@@ -75,36 +72,34 @@ def read_run(path: Path) -> Run:
     if start is None:
         raise ValueError(f"{path} is not a run: it lacks the header {HEADER}")
     delimiter = max(",;\t|", key=lines[start].count)
-    # No field of a run holds a line end, so a stray quote spoils only its own line.
-    names, *rows = (
-        [field.strip() for field in next(csv.reader([line], delimiter=delimiter), [])]
-        for line in lines[start:]
-    )
-    header, names = names, [name.lower() for name in names]
+    rows = (fields_of(line, delimiter) for line in lines[start:])
+    header = next(rows)
+    names = [name.lower() for name in header]
     if missing := [name for name in _NEEDED if name not in names]:
         raise ValueError(f"{path} lacks the column {missing[0]}")
-    boxes: dict[float, dict[str, Box | None]] = {}
+    boxes: dict[int, dict[str, Box | None]] = {}
     for number, fields in enumerate(rows, start + 2):
         if any(fields) and fields != header and not fields[0].startswith("#"):
             try:
                 row = dict(zip(names, fields, strict=False))
                 (frame, box), identity = _parse(row), row.get("id", "")
                 if identity in boxes.setdefault(frame, {}):
-                    raise ValueError(f"frame {frame:g} appears twice")
+                    raise ValueError(f"frame {frame} appears twice")
             except ValueError as error:
                 raise ValueError(f"{path}, line {number}: {error}") from None
             boxes[frame][identity] = box
     if not boxes:
         raise ValueError(f"{path} has no frames")
-    if gaps := [frame for frame in range(len(boxes)) if frame not in boxes]:
+    frames = range(min(boxes), min(boxes) + len(boxes))
+    if gaps := [frame for frame in frames if frame not in boxes]:
         raise ValueError(f"{path} lacks frame {gaps[0]}")
-    return [{name: box for name, box in boxes[n].items() if box} for n in range(len(boxes))]
+    return {n: {name: box for name, box in boxes[n].items() if box} for n in frames}
 
 
-def _parse(row: dict[str, str]) -> tuple[float, Box | None]:
+def _parse(row: dict[str, str]) -> tuple[int, Box | None]:
     def number(name: str) -> float:
         try:
-            value = float(row.get(name, "").replace(",", "."))
+            value = number_in(row.get(name, ""))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
@@ -114,4 +109,6 @@ def _parse(row: dict[str, str]) -> tuple[float, Box | None]:
     if (state := row.get("state", "").lower()) not in _STATES:
         raise ValueError(f"the state {state!r:.40} is none of {', '.join(_STATES)}")
     is_tracking = state == TrackState.TRACKING.value
-    return number("frame"), Box(*map(number, Box._fields)) if is_tracking else None
+    if (frame := number("frame")) < 0 or frame % 1:
+        raise ValueError(f"frames are whole numbers from 0, not {frame:g}")
+    return int(frame), Box(*map(number, Box._fields)) if is_tracking else None

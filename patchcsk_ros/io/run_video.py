@@ -2,34 +2,86 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
+import av
 import cv2
 
+from patchcsk_ros.io.container import comment_of
 from patchcsk_ros.tracking.arrays import Pixels
 
-_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+_TAG = "Written by patchcsk"
+# Browsers play H.264 in 4:2:0. With no look-ahead, the encoder holds few frames.
+_H264 = "libx264", "yuv420p", {"crf": "18", "preset": "veryfast", "tune": "zerolatency"}
+_MJPEG = "mjpeg", "yuvj420p", {"qmin": "3", "qmax": "3"}
+_CODECS = {".mp4": _H264, ".mov": _H264, ".mkv": _H264, ".avi": _MJPEG}
+
+
+def holds_our_video(path: Path) -> bool:
+    return comment_of(path) == _TAG
+
+
+def check_video_name(path: Path) -> None:
+    if path.suffix.lower() not in _CODECS:
+        raise ValueError(f"the video {path} must end in one of {', '.join(_CODECS)}")
 
 
 class VideoFile:
     """Created with the first frame, whose size all later ones are given."""
 
     def __init__(self, path: Path, rate: float) -> None:
-        if path.suffix.lower() not in _CODECS:
-            raise ValueError(f"the video {path} must end in one of {', '.join(_CODECS)}")
-        self._path, self._rate = path, rate
-        self._writer: cv2.VideoWriter | None = None
-        self._size = (0, 0)
+        check_video_name(path)
+        self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
+        self._container: Any = None
+        self._size, self._count = (0, 0), 0
 
     def write(self, frame: Pixels) -> None:
-        if self._writer is None:
-            self._size = frame.shape[1], frame.shape[0]
-            codec = cv2.VideoWriter_fourcc(*_CODECS[self._path.suffix.lower()])
-            self._writer = cv2.VideoWriter(str(self._path), codec, round(self._rate, 2), self._size)
-            if not self._writer.isOpened():
-                raise ValueError(f"cannot write the video {self._path}")
-        self._writer.write(cv2.resize(frame, self._size))
+        with self._writing():
+            if not self._container:
+                self._open(frame.shape[1], frame.shape[0])
+            if frame.shape[1::-1] != self._size:
+                frame = cv2.resize(frame, self._size)
+            even = cv2.copyMakeBorder(
+                frame, 0, self._size[1] % 2, 0, self._size[0] % 2, cv2.BORDER_REPLICATE
+            )
+            picture = av.VideoFrame.from_ndarray(even, format="bgr24")
+            picture.pts, picture.time_base, self._count = (
+                self._count,
+                1 / self._rate,
+                self._count + 1,
+            )
+            self._container.mux(self._stream.encode(picture))
 
     def close(self) -> None:
-        if self._writer:
-            self._writer.release()
+        if self._container:
+            with self._writing():
+                self._container.mux(self._stream.encode())
+                self._container.close()
+                self._container = None
+
+    def _open(self, width: int, height: int) -> None:
+        suffix, self._size = self._path.suffix.lower(), (width, height)
+        codec, layout, options = _CODECS[suffix]
+        # With its index at the front, it plays before it has been fetched whole.
+        flags = {"movflags": "+faststart"} if suffix in (".mp4", ".mov") else {}
+        self._container = av.open(str(self._path.absolute()), "w", container_options=flags)
+        self._container.metadata["comment"] = _TAG
+        self._stream = stream = self._container.add_stream(codec, self._rate, options=options)
+        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, layout
+        stream.thread_count = 1
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            container, self._container = self._container, None
+            with suppress(av.FFmpegError, AttributeError):
+                container.close()
+            if self._count and self._path.is_file():  # without its index it would not play
+                self._path.unlink()
+            raise OSError(error.errno, error.strerror, str(self._path)) from None

@@ -1,6 +1,32 @@
-"""Reading a user's text file."""
+"""Reading a user's text file, and the rows in it."""
 
+from __future__ import annotations
+
+import csv
+import re
 from pathlib import Path
+from typing import NamedTuple
+
+_NUMBER_FIRST = re.compile(r"[-+.,]?\d|nan$", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    """`where` names the file and the line, for a message."""
+
+    where: str
+    text: str
+    fields: list[str]
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.fields and _NUMBER_FIRST.match(self.fields[0]))
+
+    def numbers(self) -> list[float]:
+        """Empty unless every field is one."""
+        try:
+            return list(map(number_in, self.fields))
+        except ValueError:
+            return []
 
 
 def read_text(path: Path) -> str:
@@ -8,3 +34,43 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def begins_with(path: Path, text: str) -> bool:
+    """The file may be binary, and huge."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(text)) == text.encode()
+
+
+def read_lines(path: Path) -> list[Line]:
+    """All but comments, each split by its own delimiter: published ground truth mixes them."""
+    lines = []
+    for number, text in enumerate(read_text(path).splitlines(), 1):
+        if not (text := text.strip()).startswith("#"):
+            fields = fields_of(text.strip(" \t,;"), delimiter_of(text))
+            while fields and not fields[-1]:
+                fields.pop()
+            lines.append(Line(f"{path}, line {number}", text, fields))
+    return lines
+
+
+def delimiter_of(line: str) -> str:
+    """Beside any other, a comma between digits is a decimal point."""
+    if re.search(r",\s|\s,", line) and ";" not in line:
+        return ","
+    return next((each for each in ";\t| " if each in line), ",")
+
+
+def fields_of(line: str, delimiter: str) -> list[str]:
+    """Line by line, so that a stray quote spoils only its own."""
+    try:
+        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:  # a field of many kilobytes
+        return [line]
+    return [field.strip() for field in fields]
+
+
+def number_in(field: str) -> float:
+    return float(field.replace(",", "."))

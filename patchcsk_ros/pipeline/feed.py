@@ -9,6 +9,7 @@ from typing import Any
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.pipeline.images.compressed import decode_compressed
+from patchcsk_ros.pipeline.images.layouts import Image
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.pipeline import Pipeline
@@ -22,11 +23,14 @@ DETECTOR_TYPES = (
 )
 
 
-def feed_image(pipeline: Pipeline, message: Any) -> FrameResult | None:
+def decode_image(message: Any) -> Image:
     """An `Image` or a `CompressedImage`."""
-    decode = decode_raw if hasattr(message, "encoding") else decode_compressed
+    return decode_raw(message) if hasattr(message, "encoding") else decode_compressed(message)
+
+
+def feed_image(pipeline: Pipeline, message: Any) -> FrameResult | None:
     try:
-        image = decode(message)
+        image = decode_image(message)
     except FrameError as error:
         refuse_frame(pipeline, error)
         return None

@@ -26,6 +26,8 @@ def test_the_figures_against_ground_truth(compare):
         "AUC: 0.635",
         "precision: 0.667",
         "frames without a detection: 1",
+        "missed: 0.333",
+        "wrong: 0.000",
         "first frame that differs: 2, no box against (199, 199, 30, 40)",
         "PASS",
     ]

@@ -147,7 +147,7 @@ def test_recorded_commands_are_replayed_and_names_stay_text(capfd, tmp_path):
     bag, run = bags.write_bag(tmp_path / "bag", records), tmp_path / "run.csv"
     options = ["--max-targets", 2, "--out", run, "--out-bag", tmp_path / "out"]
     assert patchcsk(capfd, "track", bag, *options).code == 0
-    assert [list(frame) for frame in read_run(run)] == [["'=1+1", "two\\nlines"]] * 2 + [
+    assert [list(frame) for frame in read_run(run).values()] == [["'=1+1", "two\\nlines"]] * 2 + [
         ["two\\nlines"]
     ]
     arrays = Bag(tmp_path / "out").records(["/patchcsk_tracker/detections"])
@@ -171,7 +171,7 @@ def test_what_users_stored_with_each_release_opens_whole(capfd, released, tmp_pa
         assert Settings().changed(values).max_targets == 1
         (run,), (bag,) = folder.glob("*.csv"), folder.glob("*_bag")
         assert patchcsk(capfd, "compare", run, run).code == 0
-        stored = [box for frame in read_run(run) for box in frame.values()]
+        stored = [box for frame in read_run(run).values() for box in frame.values()]
         assert len(stored) == run.read_text().count("tracking")
         opened = Bag(shutil.copytree(bag, tmp_path / folder.name))
         found = [

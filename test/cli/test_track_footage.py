@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from patchcsk_ros.io.run_video import VideoFile
-from support.command import boxes_of, patchcsk, write_folder
-from support.scenes import START, drift, picture
+from support.command import boxes_of, patchcsk, patchcsk_apart, write_folder
+from support.scenes import START, drift, noisy, picture
+from support.videos import cut, write_video
 
 BOXES = drift(24)
 FRAMES = [picture(box) for box in BOXES]
@@ -74,6 +75,30 @@ def test_a_video_cut_short_says_so_and_keeps_its_rows(capfd, video, tmp_path):
     assert patchcsk(capfd, "compare", tmp_path / "run.csv", tmp_path / "run.csv").is_refusal(
         "did not finish"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "sound", "trimmed"),
+    [("a.mp4", 0, 9), ("a.mp4", 4, 9), ("a.mp4", 4, 0), ("a.mkv", 4, 0)],
+)
+def test_an_intact_video_is_tracked_and_the_same_one_cut_is_not(
+    capfd, tmp_path, name, sound, trimmed
+):
+    random = np.random.default_rng(0)
+    video = write_video(tmp_path / name, [noisy(f, 4, random) for f in FRAMES], sound, trimmed)
+    roi = ",".join(map(str, BOXES[trimmed]))
+    outcome = patchcsk(capfd, "track", video, "--roi", roi)
+    assert outcome.code == 0
+    np.testing.assert_allclose(boxes_of(outcome.rows), BOXES[trimmed:], atol=1)
+    assert patchcsk_apart("track", cut(video, 0.8), "--roi", roi).is_refusal("cut short")
+
+
+def test_one_of_two_series_is_tracked(capfd, folder):
+    for number in range(1, 25):
+        cv2.imwrite(str(folder / f"{number}_mask.png"), np.zeros((240, 320), np.uint8))
+    assert patchcsk(capfd, "track", folder, *ROI).is_refusal("--series 1.png")
+    rows = patchcsk(capfd, "track", folder, *ROI, "--series", "1.png").rows
+    np.testing.assert_allclose(boxes_of(rows), BOXES, atol=1)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,14 @@ def test_a_doubtful_calibration_is_refused(calibration, rectified, reason):
         Camera(calibration, rectified)
 
 
+def test_a_fisheye_sees_past_a_right_angle():
+    angle, squared = 1.7, 1.7**2
+    radius = angle * (1 + sum(k * squared**power for power, k in enumerate(FISHEYE, 1)))
+    camera = Camera(info(FISHEYE, "equidistant"), False)
+    ray = camera.ray(K[0, 2] + 0.5 + K[0, 0] * radius, K[1, 2] + 0.5)
+    assert ray == pytest.approx((np.sin(angle), 0, np.cos(angle)), abs=1e-6)
+
+
 def test_no_ray_where_the_lens_model_folds_back():
     with pytest.raises(ValueError, match="outside the part"):
         Camera(info([-0.9, 0, 0, 0, 0]), False).ray(0, 0)

@@ -1,4 +1,5 @@
 import struct
+import zlib
 
 import cv2
 import numpy as np
@@ -154,6 +155,7 @@ def test_a_compressed_mosaic_is_demosaiced():
         ({**encode(FRAMES[0]), "width": 20000}, "over the limit"),
         ({"format": "jpeg", "data": JPEG[:2000]}, "JPEG is broken"),
         ({"format": "jpeg", "data": b"not a picture"}, "broken"),
+        ({"format": "h264", "data": b"\0\0\0\1gB"}, "h264 is not read"),
         ({"format": "jpeg", "data": b""}, "broken"),
     ],
 )
@@ -167,14 +169,16 @@ def test_a_bad_frame_is_skipped_with_one_warning_and_the_track_goes_on(bad, caus
     assert cause in rig.warnings[0]
 
 
-def test_a_huge_compressed_image_is_refused_by_its_header():
+@pytest.mark.parametrize(("side", "cause"), [(9000, "9000x9000, over"), (16000, "far over")])
+def test_a_huge_compressed_image_is_refused_by_its_header(side, cause):
     png = bytearray(compressed(FRAMES[0], ".png")["data"])
-    png[16:24] = struct.pack(">II", 16000, 16000)
+    png[16:24] = struct.pack(">II", side, side)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     jpeg = bytearray(JPEG)
     at = JPEG.index(b"\xff\xc0") + 5
-    jpeg[at : at + 4] = struct.pack(">HH", 16000, 16000)
+    jpeg[at : at + 4] = struct.pack(">HH", side, side)
     for data in (png, jpeg):
-        with pytest.raises(FrameError, match="16000x16000, over the limit"):
+        with pytest.raises(FrameError, match=f"{cause} the limit"):
             decode_compressed(message({"format": "", "data": data}))
 
 

@@ -180,7 +180,7 @@ def test_the_node_and_track_give_the_same_boxes_with_each_detector(
         ).code
         == 0
     )
-    replayed = read_run(tmp_path / "run.csv")
+    replayed = list(read_run(tmp_path / "run.csv").values())
     assert len(replayed[-1]) == 4
     for answer, boxes in zip(session.answers, replayed, strict=True):
         live = {each.id: read_detection(each).box for each in answer.detections}

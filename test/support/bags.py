@@ -1,5 +1,6 @@
 """Writing bags to read back."""
 
+import mcap.writer
 import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
@@ -75,6 +76,39 @@ def _yolo_detection(box):
 def camera(frames, topic="/camera/image", encoder=encode, store=None):
     """Records of (topic, time received, message)."""
     return [(topic, stamp(i), image(encoder(f), stamp(i), store)) for i, f in enumerate(frames)]
+
+
+def camera_info(store=None, focal_length=300.0):
+    """For frames of 320x240."""
+    k = np.array([focal_length, 0, 159.5, 0, focal_length, 119.5, 0, 0, 1])
+    p, whole = np.c_[k.reshape(3, 3), np.zeros(3)].ravel(), (0, 0, 0, 0, False)
+    fields = 240, 320, "plumb_bob", np.zeros(5), k, np.eye(3).ravel(), p, 0, 0
+    part = new("sensor_msgs/RegionOfInterest", *whole, store=store)
+    return new("sensor_msgs/CameraInfo", header(0, store), *fields, part, store=store)
+
+
+def write_mcap(path, records, store=None, schema_encoding=None, message_encoding=None, **options):
+    """A bare file, by MCAP's own library. With a `store`, its messages are ROS 1's."""
+    types, profile = store or typestore(), "ros1" if store else "ros2"
+    serialize = types.serialize_ros1 if store else types.serialize_cdr
+    with path.open("wb") as file:
+        writer, channels = mcap.writer.Writer(file, **options), {}
+        writer.start(profile)
+        for topic, time, message in records:
+            kind = message.__msgtype__
+            if topic not in channels:
+                text = types.generate_msgdef(kind, ros_version=int(profile[-1]))[0].encode()
+                described = (
+                    (f"{profile}msg", text) if schema_encoding is None else (schema_encoding, b"")
+                )
+                schema = writer.register_schema(
+                    kind.replace("/msg", "") if store else kind, *described
+                )
+                encoding = message_encoding or ("ros1" if store else "cdr")
+                channels[topic] = writer.register_channel(topic, encoding, schema)
+            writer.add_message(channels[topic], time, bytes(serialize(message, kind)), time)
+        writer.finish()
+    return path
 
 
 def write_bag(path, records, storage="MCAP", compression="NONE", empty_topics=()):

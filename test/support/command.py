@@ -1,7 +1,10 @@
-"""Running `patchcsk` in this process."""
+"""Running `patchcsk`."""
 
 import csv
 import io
+import os
+import subprocess
+import sys
 from typing import NamedTuple
 
 import cv2
@@ -28,6 +31,18 @@ def patchcsk(capfd, *arguments):
     except SystemExit as stop:
         code = stop.code
     return Outcome(code, *capfd.readouterr())
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "patchcsk_ros", *map(str, arguments)]
+
+
+def patchcsk_apart(*arguments, **options):
+    """In a process of its own."""
+    environment = {name: value for name, value in os.environ.items() if "FFMPEG" not in name}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": environment, **options}
+    done = subprocess.run(command_line(*arguments), text=True, timeout=300, **options)
+    return Outcome(done.returncode, done.stdout, done.stderr)
 
 
 def boxes_of(rows):

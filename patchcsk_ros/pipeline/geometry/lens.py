@@ -1,18 +1,23 @@
 """Undoing lens distortion for one point.
 
-OpenCV's inverse stops after five steps, pixels short in the corners of a wide lens, and does not
-say when it has failed.
+OpenCV does not say when its inverse has failed, so each ray is projected back.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-_TOLERANCE = 1e-9
-_NUDGE = 1e-6
-_MAX_STEPS = 30
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats
+
+_TOLERANCE = 1e-6  # at a focal length of 1
+_UNTIL_EXACT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 500, 1e-10
+_UNIT, _NOWHERE = np.eye(3), np.zeros(3)
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # renamed in OpenCV 5
 
 
 class Vector(NamedTuple):
@@ -28,51 +33,34 @@ class Vector(NamedTuple):
 
 def pinhole_ray(seen: complex, coefficients: Sequence[float]) -> Vector:
     """The unit ray that lands on `seen`, which is x + iy at a focal length of 1."""
-    k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = [*coefficients, *[0.0] * 12][:12]
-
-    def distort(point: complex) -> complex:
-        x, y = point.real, point.imag
-        r2 = x * x + y * y
-        radial = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-        return complex(
-            x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) + r2 * (s1 + s2 * r2),
-            y * radial + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) + r2 * (s3 + s4 * r2),
+    x, y = seen.real, seen.imag
+    if any(coefficients):
+        point, lens = np.array([[[x, y]]]), _padded(coefficients, 12)
+        x, y = (
+            _undistort(point, _UNIT, lens, R=_UNIT, P=_UNIT, criteria=_UNTIL_EXACT).ravel().tolist()
         )
-
-    point = _invert(distort, seen)
-    return Vector(point.real, point.imag, 1.0).times(1 / math.hypot(abs(point), 1))
+        _check(cv2.projectPoints(np.array([[x, y, 1]]), _NOWHERE, _NOWHERE, _UNIT, lens)[0], point)
+    return Vector(x, y, 1.0).times(1 / math.hypot(x, y, 1))
 
 
 def fisheye_ray(seen: complex, coefficients: Sequence[float]) -> Vector:
     """As `pinhole_ray`, for the equidistant model, in which distance from the axis is an angle."""
-    k1, k2, k3, k4 = [*coefficients, *[0.0] * 4][:4]
-
-    def distort(point: complex) -> complex:
-        a2 = abs(point) ** 2
-        return point * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4))))
-
-    point = _invert(distort, seen)
-    angle = abs(point)
-    sideways = point * (math.sin(angle) / angle if angle else 1)
-    return Vector(sideways.real, sideways.imag, math.cos(angle))
+    # OpenCV stops at a right angle to the axis. So it is given the same lens for half the angles.
+    point = np.array([[[seen.real, seen.imag]]]) / 2
+    lens = _padded(coefficients, 4) * 4.0 ** np.arange(1, 5)
+    halved = cv2.fisheye.undistortPoints(point, _UNIT, lens)
+    _check(cv2.fisheye.distortPoints(halved, _UNIT, lens), point)
+    x, y = halved.ravel().tolist()
+    squared = x * x + y * y  # the tangent of half the angle, squared
+    return Vector(2 * x, 2 * y, 1 - squared).times(1 / (1 + squared))
 
 
-def _invert(distort: Callable[[complex], complex], seen: complex) -> complex:
-    """Newton's method. Raises ValueError beyond the radius at which the model folds back."""
-    point = seen
-    for _ in range(_MAX_STEPS):
-        landed = distort(point)
-        along_x = (distort(point + _NUDGE) - landed) / _NUDGE
-        along_y = (distort(point + _NUDGE * 1j) - landed) / _NUDGE
-        determinant = _cross(along_x, along_y)
-        if not (determinant > 0 and along_x.real > 0):
-            break
-        miss = seen - landed
-        if abs(miss) < _TOLERANCE:
-            return point
-        point += complex(_cross(miss, along_y), _cross(along_x, miss)) / determinant
-    raise ValueError("the target lies outside the part of the image that the calibration covers")
+def _padded(coefficients: Sequence[float], count: int) -> Floats:
+    return np.array([*coefficients, *[0.0] * count][:count])
 
 
-def _cross(a: complex, b: complex) -> float:
-    return a.real * b.imag - a.imag * b.real
+def _check(landed: Floats, wanted: Floats) -> None:
+    if not np.abs(landed - wanted).max() < _TOLERANCE:
+        raise ValueError(
+            "the target lies outside the part of the image that the calibration covers"
+        )

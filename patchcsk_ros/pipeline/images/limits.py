@@ -2,6 +2,9 @@
 
 MAX_FRAME_SIDE = 16384
 MAX_FRAME_PIXELS = 2**26
+OVER_THE_LIMIT = (
+    f"over the limit of {MAX_FRAME_SIDE} pixels a side and {MAX_FRAME_PIXELS // 10**6} megapixels"
+)
 
 
 class FrameError(ValueError):
@@ -12,7 +15,4 @@ def check_frame_size(width: int, height: int) -> None:
     if width <= 0 or height <= 0:
         raise FrameError(f"the image is empty ({width}x{height})")
     if max(width, height) > MAX_FRAME_SIDE or width * height > MAX_FRAME_PIXELS:
-        raise FrameError(
-            f"the image is {width}x{height}, over the limit of {MAX_FRAME_SIDE} pixels a side "
-            f"and {MAX_FRAME_PIXELS // 10**6} megapixels"
-        )
+        raise FrameError(f"the image is {width}x{height}, {OVER_THE_LIMIT}")

@@ -19,12 +19,13 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from patchcsk_ros.cli.main import Parser, run_command
-from patchcsk_ros.cli.outputs import check_outputs
+from patchcsk_ros.cli.arguments import Parser
+from patchcsk_ros.cli.main import run_command
+from patchcsk_ros.cli.outputs import Output, check_outputs
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
 from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
-from patchcsk_ros.io.run_video import VideoFile
+from patchcsk_ros.io.run_video import VideoFile, holds_our_video
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
@@ -109,7 +110,7 @@ def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
 
 
 def _run(options: Namespace) -> int:
-    check_outputs([options.video], [options.source])
+    check_outputs([Output(options.video, holds_our_video)], [options.source], options.force)
     box, rate = _first_box_and_rate(options)
     source = {"source": str(options.source)} if options.source else {"frames": scene.LAP_FRAMES}
     targets = CameraSettings.rules()["targets"].apply("--targets", options.targets)
@@ -153,6 +154,7 @@ def main() -> int:
     parser.add_argument("--roi", metavar="X,Y,W,H", help="the target's box on the first frame")
     parser.add_argument("--targets", default=1, metavar="N", help="several, and a slow detector")
     parser.add_argument("--video", type=Path, default=Path("demo.mp4"), help="default: demo.mp4")
+    parser.add_argument("--force", action="store_true", help="overwrite a video that is not ours")
     options = parser.parse(None)
     return run_command("scripts/demo", lambda: _run(options))
 

@@ -1,0 +1,56 @@
+"""A bag, a video or a folder of images, as the commands name it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from patchcsk_ros.io.bag_folder import is_bag
+from patchcsk_ros.io.footage import Footage, open_footage
+from patchcsk_ros.pipeline.images.layouts import Image
+from patchcsk_ros.pipeline.images.limits import FrameError
+
+if TYPE_CHECKING:
+    from patchcsk_ros.io.bag import Bag
+
+
+class Recording:
+    def __init__(self, path: Path, topic: str | None, series: str | None) -> None:
+        self.path, self._series = path, series
+        self.bag: Bag | None = None
+        if series and (is_bag(path) or path.is_file()):
+            raise ValueError(f"{path} is not a folder of images, so it has no series")
+        if is_bag(path):
+            # Their libraries are not on apt, and videos should work without them.
+            from patchcsk_ros.io import bag, bag_topics
+
+            self.bag = bag.Bag(path)
+            self.topic = bag_topics.image_topic(self.bag, topic)
+        elif topic and path.exists():
+            raise ValueError(f"{path} is not a bag, so it has no topics")
+
+    def __enter__(self) -> Recording:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.bag:
+            self.bag.close()
+
+    def footage(self, start: int = 0) -> Footage:
+        if self.bag:
+            from patchcsk_ros.io.bag_replay import bag_footage
+
+            return bag_footage(self.bag, self.topic, start)
+        return open_footage(self.path, start, self._series)
+
+    def frame(self, number: int) -> Image:
+        if not (shot := next(self.footage(number).shots, None)):
+            raise ends_before(self.path, number)
+        image = shot.image
+        if isinstance(image, FrameError):
+            raise ValueError(f"frame {number} cannot be read: {image}")
+        return image
+
+
+def ends_before(source: object, frame: int) -> ValueError:
+    return ValueError(f"{source} ends before frame {frame}; frames count from 0")
