@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from typing import NamedTuple
 import cv2
 
 from patchcsk_ros.cli.main import main
+
+IS_OLDEST_OPENCV = cv2.__version__.startswith("4.5.")
 
 
 class Outcome(NamedTuple):
@@ -22,7 +25,9 @@ class Outcome(NamedTuple):
         return list(csv.DictReader(io.StringIO(self.out)))
 
     def is_refusal(self, cause):
-        return self.code == 2 and self.err.count("\n") == 1 and cause in self.err
+        # OpenCV 4.5 has no way to quieten FFmpeg.
+        lines = re.sub(r"(?m)^\[.*\n", "", self.err) if IS_OLDEST_OPENCV else self.err
+        return self.code == 2 and lines.count("\n") == 1 and cause in lines
 
 
 def patchcsk(capfd, *arguments):
