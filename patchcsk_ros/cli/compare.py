@@ -22,11 +22,10 @@ def run(options: Namespace) -> int:
     _check(options)
     boxes, notes = read_run(options.run), read_notes(options.run)
     frames = range(min(boxes), max(boxes) + 1)
-    if notes.part and notes.part != frames:
-        part = f"frames {notes.part[0]} to {notes.part[-1]}"
-        raise ValueError(f"{options.run} is not the {part} that {notes_beside(options.run)} says")
-    is_part, ids = bool(notes.part), options.id or ()
-    reference = read_reference(options.reference, frames, is_part, options.absent, ids)
+    if frames[0] not in notes.asked or frames[-1] not in notes.asked:
+        raise ValueError(f"{notes_beside(options.run)} is of another run than {options.run}")
+    ids = options.id or ()
+    reference = read_reference(options.reference, frames, notes.asked, options.absent, ids)
     limits, comparison = _limits(options, reference), Comparison(boxes, reference)
     difference, failures = (
         comparison.first_difference(limits.tolerance),

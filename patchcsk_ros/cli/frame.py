@@ -16,5 +16,5 @@ def run(options: Namespace) -> int:
     with Recording(options.source, options.topic, options.series) as recording:
         save_figure(frame_with_grid(recording.frame(options.at), options.at), options.out)
     start = f" --start {options.at}" if options.at else ""
-    print(f"Wrote {options.out}. Read the box off it, for: patchcsk track{start} --roi X,Y,W,H")
+    print(f"Wrote {options.out}. Read the box off it, and give track: --roi X,Y,W,H{start}")
     return 0

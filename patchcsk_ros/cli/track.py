@@ -24,7 +24,7 @@ from patchcsk_ros.cli.window import Window
 from patchcsk_ros.io.live import LiveCamera
 from patchcsk_ros.io.replay import Step
 from patchcsk_ros.io.run_csv import SKIPPED, failure_mark, holds_a_run
-from patchcsk_ros.io.run_notes import write_notes
+from patchcsk_ros.io.run_notes import frames_between, write_notes
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.tracking.arrays import Pixels
@@ -43,14 +43,10 @@ def run(options: Namespace) -> int:
     _check(options)
     with ExitStack() as stack:
         states = _Run(options, stack).play()
-    if 2 * states[SKIPPED] > states.total():
-        raise ValueError(
-            f"{states[SKIPPED]} of {states.total()} frames were skipped, as said above"
-        )
+        if 2 * (skipped := states[SKIPPED]) > states.total():
+            raise ValueError(f"{skipped} of {states.total()} frames were skipped, as said above")
     if options.out and options.out.is_file():
-        is_part = options.start or options.end is not None
-        part = range(options.start, options.start + states.total())
-        write_notes(options.out, part if is_part else None)
+        write_notes(options.out, frames_between(options.start, options.end))
         failure_mark(options.out).unlink()
     sys.stdout.flush()
     counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
@@ -88,7 +84,7 @@ class _Run:
         if options.out_bag:
             from patchcsk_ros.io.run_bag import ResultBag
 
-            self._bag = bag = stack.enter_context(closing(ResultBag(options.out_bag)))
+            self._bag = bag = stack.enter_context(ResultBag(options.out_bag))
             self._sinks.append(lambda _, step: bag.write(step))
 
     def play(self) -> Counter[str]:

@@ -6,27 +6,35 @@ import math
 import re
 from pathlib import Path
 
-from patchcsk_ros.io.text import Line, read_lines
+from patchcsk_ros.io.text import Line, lines_in, read_text
 from patchcsk_ros.tracking.box import Box
 
 _SECOND_CORNER = re.compile(r"y_?2|y_?max|bottom", re.IGNORECASE)
 _VOT_MASK = re.compile(r"m\d+")
 
 
-def read_ground_truth(
-    path: Path, frames: int | None = None, is_strict: bool = False
+def read_ground_truth(path: Path, frames: int | None = None) -> list[Box | None]:
+    return boxes_in(truth_lines(read_text(path), path), path, frames)
+
+
+def truth_lines(text: str, path: Path) -> list[Line]:
+    lines = lines_in(text, path)
+    if mask := next((ln for ln in lines if ln.fields and _VOT_MASK.fullmatch(ln.fields[0])), None):
+        raise ValueError(
+            f"{mask.where}: this is VOT's ground truth as masks, which is not read; "
+            "convert it to rectangles, as the VOT toolkit can"
+        )
+    return lines
+
+
+def boxes_in(
+    lines: list[Line], path: Path, frames: int | None, is_strict: bool = False
 ) -> list[Box | None]:
     """0-based boxes, with None for a frame without a target.
 
     Blank rows are passed over, unless only counting them gives the expected number of `frames`.
     If it `is_strict`, blank rows between others are refused unless that number settles them.
     """
-    lines = read_lines(path)
-    if mask := next((ln for ln in lines if ln.fields and _VOT_MASK.fullmatch(ln.fields[0])), None):
-        raise ValueError(
-            f"{mask.where}: this is VOT's ground truth as masks, which is not read; "
-            "convert it to rectangles, as the VOT toolkit can"
-        )
     first = next((index for index, line in enumerate(lines) if line.is_numeric), None)
     if first is None:
         raise ValueError(f"{path} has no boxes")

@@ -41,6 +41,7 @@ def pairs_of(run: Run, reference: Reference) -> list[Pair]:
         first = next(name for boxes in run.values() for name in boxes)
         run = {n: {first: boxes[first]} if first in boxes else {} for n, boxes in run.items()}
     partners, pairs = _partners(run, reference.boxes), []
+    partnered = set(partners.values())
     last_of_theirs: dict[str, str] = {}
     last_of_ours: dict[str, str] = {}
     for frame, expected in sorted(reference.boxes.items()):
@@ -54,12 +55,11 @@ def pairs_of(run: Run, reference: Reference) -> list[Pair]:
                 pair = pair._replace(has_changed_id=before != (ours, theirs))
                 last_of_theirs[theirs], last_of_ours[ours] = ours, theirs
             pairs.append(pair)
-        ignored, taken = reference.ignored.get(frame, []), set(matched.values())
-        pairs += [
-            Pair(frame, name, box, None)
-            for name, box in boxes.items()
-            if name not in taken and all(box.iou(other) < SAME_IOU for other in ignored)
-        ]
+        ignored, others = reference.ignored.get(frame, []), reference.others.get(frame, [])
+        for name in sorted(boxes.keys() - matched.values()):
+            excuses = ignored if name in partnered else ignored + others
+            if all(boxes[name].iou(excuse) < SAME_IOU for excuse in excuses):
+                pairs.append(Pair(frame, name, boxes[name], None))
     return pairs
 
 

@@ -15,7 +15,7 @@ import zstandard
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from patchcsk_ros.io.bag_folder import COMPRESSED, read_listing
-from patchcsk_ros.io.bag_storage import CDR, ROS1, STORAGES, Channel, Storage
+from patchcsk_ros.io.bag_storage import CDR, ROS1, STORAGES, Channel, Storage, with_its_journal
 from patchcsk_ros.io.message_types import typestore
 from patchcsk_ros.pipeline.timeline import SECOND
 
@@ -84,6 +84,8 @@ class Bag:
                 plain = Path(self._unpacked.name, plain.name)
                 with file.open("rb") as packed, plain.open("wb") as unpacked:
                     zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
+            elif (journal := Path(f"{file}-wal")).exists() and journal.stat().st_size:
+                plain = with_its_journal(file, journal, Path(self._unpacked.name))
             return STORAGES[plain.suffix](plain)
 
     def _decoder(self, channel: Channel) -> Callable[[bytes], object]:

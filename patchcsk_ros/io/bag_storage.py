@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -124,6 +125,15 @@ STORAGES: dict[str, type[SqliteStorage | McapStorage | Ros1Storage]] = {
     ".mcap": McapStorage,
     ".bag": Ros1Storage,
 }
+
+
+def with_its_journal(database: Path, journal: Path, folder: Path) -> Path:
+    """A copy in `folder` that has the messages which a killed recorder left in SQLite's journal."""
+    for file in (database, journal):
+        shutil.copyfile(file, folder / file.name)
+    with closing(sqlite3.connect(copy := folder / database.name)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return copy
 
 
 def _channel(schema: Any, channel: Any) -> Channel:

@@ -9,6 +9,8 @@ from typing import Any
 
 import av
 
+av.logging.set_level(av.logging.PANIC)  # apt's PyAV would print FFmpeg's lines before ours
+
 
 def check_whole(path: Path, decoded: float, slack: float) -> None:
     """Raises ValueError unless the `decoded` seconds are all the picture that the file is to have.

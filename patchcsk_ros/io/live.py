@@ -24,7 +24,7 @@ class LiveCamera:
         # The time of day, but one that cannot jump.
         self._epoch_ns = time.time_ns() - time.monotonic_ns()
         if not (first := self._read()):
-            cause = "it does not exist, is in use, or needs the group video"
+            cause = "it does not exist, is in use, or may not be read by this user"
             raise ValueError(f"the camera {device} gives no frame: {cause}")
         self.rate, self._first = rate_of(self._capture), first
         self._newest: Shot | None = None

@@ -7,11 +7,12 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from patchcsk_ros.io.text import Line, read_lines
+from patchcsk_ros.io.text import Line, lines_in, read_text
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.tracking.box import Box
 
 _FIELDS = 6  # at least
+_NOT_GIVEN = -1
 
 
 class Row(NamedTuple):
@@ -25,7 +26,7 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path) -> list[Row]:
-    return rows_in(read_lines(path), path)
+    return rows_in(lines_in(read_text(path), path), path)
 
 
 def rows_in(lines: list[Line], path: Path) -> list[Row]:
@@ -37,8 +38,9 @@ def rows_in(lines: list[Line], path: Path) -> list[Row]:
 
 def detections_by_frame(rows: list[Row], score_divisor: float) -> dict[int, list[Detection]]:
     found: dict[int, list[Detection]] = {}
+    has_scores = any(row.score != _NOT_GIVEN for row in rows)
     for row in rows:
-        score = min(max(row.score / score_divisor, 0.0), 1.0)
+        score = min(max(row.score / score_divisor, 0.0), 1.0) if has_scores else 1.0
         found.setdefault(row.frame, []).append(Detection(row.box, "", score))
     return found
 

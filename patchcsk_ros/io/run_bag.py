@@ -25,7 +25,7 @@ _ALWAYS = {"detection": DETECTION, "detections": DETECTION_ARRAY, "scale": _VECT
 
 
 class ResultBag:
-    """It is made elsewhere, and takes the place of any bag in `folder` only once it is whole."""
+    """It is made elsewhere, and takes the place of a bag in `folder` only if the run succeeds."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._workshop = folder.resolve(), tempfile.TemporaryDirectory()
@@ -63,9 +63,12 @@ class ResultBag:
                 header = _header(position.stamp_ns, position.header.frame_id)
                 self._put("pose", _new(_POSE, header, _pose(position.point)), received_ns)
 
-    def close(self) -> None:
+    def __enter__(self) -> ResultBag:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
         with self._workshop, self._writing():
-            if not self._is_worth_keeping:
+            if not self._is_worth_keeping or (failure and self._folder.exists()):
                 self._writer.abort()
                 return
             self._writer.close()

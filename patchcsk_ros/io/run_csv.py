@@ -20,7 +20,7 @@ HEADER = "frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y"
 SKIPPED = "skipped"
 _STATES = (IDLE, SKIPPED, *(state.value for state in TrackState))
 _NEEDED = ("frame", "state", *Box._fields)
-_HEADER_LINE = re.compile(r"(?=.*\bframe\b)(?=.*\bstate\b)", re.IGNORECASE)
+_HEADER_LINE = re.compile(r"(?=.*\bframe\b)(?=.*\bstate\b)|.*\bstamp_ns\b", re.IGNORECASE)
 
 
 def failure_mark(path: Path) -> Path:
@@ -56,18 +56,22 @@ def holds_a_run(path: Path) -> bool:
     return begins_with(path, HEADER)
 
 
-def is_run(path: Path) -> bool:
-    return any(map(_HEADER_LINE.match, read_text(path).splitlines()[:20]))
+def is_run(text: str) -> bool:
+    return any(map(_HEADER_LINE.match, text.splitlines()[:20]))
 
 
 def read_run(path: Path) -> Run:
+    return run_in(read_text(path), path)
+
+
+def run_in(text: str, path: Path) -> Run:
     """Only rows in the state `tracking` have a box."""
     if failure_mark(path).exists():
         raise ValueError(
             f"the last run that was to write {path} did not finish; run it again, "
             f"or delete {failure_mark(path)} if you trust the file"
         )
-    lines = read_text(path).splitlines()
+    lines = text.splitlines()
     start = next((i for i, line in enumerate(lines) if _HEADER_LINE.match(line)), None)
     if start is None:
         raise ValueError(f"{path} is not a run: it lacks the header {HEADER}")

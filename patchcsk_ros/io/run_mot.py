@@ -11,12 +11,13 @@ from patchcsk_ros.io.mot import format_row
 from patchcsk_ros.pipeline.frame_result import Target
 
 _NAMED_FROM = 100_000
+_OUR_ROW = re.compile(rb"\d+,\d+(,-?\d+\.\d{3}){5},-1,-1,-1\n")
 
 
 def holds_our_rows(path: Path) -> bool:
-    """By their decimals: ground truth and a detector's boxes are seldom written just so."""
+    """By their decimals: labels and a detector's boxes are seldom written just so."""
     with path.open("rb") as file:
-        return bool(re.fullmatch(rb"\d+,\d+(,-?\d+\.\d{3}){5},-1,-1,-1\n", file.readline(200)))
+        return all(map(_OUR_ROW.fullmatch, iter(lambda: file.readline(200), b"")))
 
 
 class MotWriter:

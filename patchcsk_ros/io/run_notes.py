@@ -18,14 +18,15 @@ from patchcsk_ros.io.text import begins_with, read_text
 
 _TITLE = "# What patchcsk track ran on. To pin these libraries: pip install -c THIS_FILE"
 _VERSION = re.compile(r"^(?:# )?([\w-]+) ?== ?(\S+?)(?:\.\*)?\s*$", re.MULTILINE)
-_PART = re.compile(r"^# Only frames (\d+) to (\d+)", re.MULTILINE)
+_PART = re.compile(r"^# Asked for frames (\d+) to (\d*)", re.MULTILINE)
+WHOLE = range(2**62)
 
 
 class Notes(NamedTuple):
-    """`part` is None for a run of the whole recording."""
+    """`asked` are the frames that were asked for, of which the recording may have had fewer."""
 
     versions: dict[str, str]
-    part: range | None = None
+    asked: range
 
 
 def notes_beside(run: Path) -> Path:
@@ -36,7 +37,12 @@ def holds_notes(path: Path) -> bool:
     return begins_with(path, _TITLE)
 
 
-def write_notes(run: Path, part: range | None) -> None:
+def frames_between(first: int, last: int | None) -> range:
+    return WHOLE[first : None if last is None else last + 1]
+
+
+def write_notes(run: Path, asked: range) -> None:
+    last = "the end" if asked.stop == WHOLE.stop else asked[-1]
     lines = [
         _TITLE,
         f"# python=={'.'.join(platform.python_version_tuple()[:2])}",
@@ -44,7 +50,7 @@ def write_notes(run: Path, part: range | None) -> None:
         f"numpy=={np.__version__}",
         f"opencv-python-headless=={cv2.__version__}.*",  # its wheels add a fourth number
         f"scipy=={scipy.__version__}",
-        *([f"# Only frames {part[0]} to {part[-1]} were asked for."] if part else []),
+        *([f"# Asked for frames {asked[0]} to {last}."] if asked != WHOLE else []),
     ]
     notes_beside(run).write_text("\n".join(lines) + "\n")
 
@@ -54,5 +60,5 @@ def read_notes(run: Path) -> Notes:
     path = notes_beside(run)
     text = read_text(path) if path.is_file() else ""
     part = _PART.search(text)
-    frames = range(int(part[1]), int(part[2]) + 1) if part else None
-    return Notes(dict(_VERSION.findall(text)), frames)
+    asked = frames_between(int(part[1]), int(part[2]) if part[2] else None) if part else WHOLE
+    return Notes(dict(_VERSION.findall(text)), asked)

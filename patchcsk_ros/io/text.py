@@ -7,7 +7,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-_NUMBER_FIRST = re.compile(r"[-+.,]?\d|nan$", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+.,]?\d|nan$", re.IGNORECASE)
+_ANY_DELIMITER, _FEWEST_FIELDS = re.compile(r"\s*[,;]\s*|\s+"), 4
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
 
 
 class Line(NamedTuple):
@@ -19,7 +21,8 @@ class Line(NamedTuple):
 
     @property
     def is_numeric(self) -> bool:
-        return bool(self.fields and _NUMBER_FIRST.match(self.fields[0]))
+        """Mostly, so that a first row with one bad cell is not taken for a heading."""
+        return 2 * sum(bool(_NUMBER.match(field)) for field in self.fields) > len(self.fields)
 
     def numbers(self) -> list[float]:
         """Empty unless every field is one."""
@@ -44,19 +47,21 @@ def begins_with(path: Path, text: str) -> bool:
         return file.read(len(text)) == text.encode()
 
 
-def read_lines(path: Path) -> list[Line]:
+def lines_in(whole: str, path: Path) -> list[Line]:
     """All but comments, each split by its own delimiter: published ground truth mixes them."""
     lines = []
-    for number, text in enumerate(read_text(path).splitlines(), 1):
-        if not (text := text.strip()).startswith("#"):
-            fields = fields_of(text.strip(" \t,;"), delimiter_of(text))
+    for number, text in enumerate(whole.splitlines(), 1):
+        if not _COMMENT.match(text := text.strip()):
+            row = text.strip(" \t,;")
+            if len(fields := fields_of(row, _delimiter_of(text))) < _FEWEST_FIELDS:
+                fields = fields_of(_ANY_DELIMITER.sub(",", row), ",")
             while fields and not fields[-1]:
                 fields.pop()
             lines.append(Line(f"{path}, line {number}", text, fields))
     return lines
 
 
-def delimiter_of(line: str) -> str:
+def _delimiter_of(line: str) -> str:
     """Beside any other, a comma between digits is a decimal point."""
     if re.search(r",\s|\s,", line) and ";" not in line:
         return ","

@@ -1,5 +1,6 @@
 """Bags as recorders and converters leave them, and the geometry in them."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -35,6 +36,16 @@ def with_sql(statement):
     return make
 
 
+def killed_while_recording(path):
+    """Its last messages are still in SQLite's journal."""
+    live = bags.write_bag(path.with_name("live"), CAMERA, "SQLITE3") / "live.db3"
+    with closing(sqlite3.connect(live, isolation_level=None)) as database:
+        last = database.execute("DELETE FROM messages WHERE id > 5 RETURNING *").fetchall()
+        database.execute("PRAGMA journal_mode = WAL")
+        database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", last)
+        return shutil.copytree(live.parent, path) / live.name
+
+
 def mcap(records=CAMERA, **options):
     return lambda path: bags.write_mcap(path.with_suffix(".mcap"), records, **options)
 
@@ -53,6 +64,7 @@ KINDS = {
     "unknown definitions": with_sql(UNKNOWN.format("unknown")),
     "empty definitions": with_sql(UNKNOWN.format("")),
     "no definitions": with_sql("DROP TABLE message_definitions"),
+    "a journal": killed_while_recording,
     "unknown definitions in MCAP": mcap(schema_encoding="unknown"),
     "empty definitions in MCAP": mcap(schema_encoding=""),
     "MCAP with no chunks": mcap(use_chunking=False),

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from patchcsk_ros import Box
 from patchcsk_ros.cli.main import main
 from patchcsk_ros.io.run_csv import HEADER
-from support.command import patchcsk, write_folder
+from support.command import patchcsk, patchcsk_apart, write_folder
 from support.scenes import START, drift, moved, picture
 
 MANUAL = (Path(__file__).parents[2] / "docs/replay.md").read_text()
@@ -222,9 +222,34 @@ def test_part_of_a_recording_is_held_against_that_part(capfd, folder, tmp_path):
         truth.write_text("".join(f"{row(box)}\n" for box in rows))
         assert patchcsk(capfd, "compare", run, truth, "--tolerance", 1).code == 0
     run.write_text("".join(run.read_text().splitlines(True)[:-1]))
-    assert patchcsk(capfd, "compare", run, whole).is_refusal("is not the frames 5 to 14")
-    (tmp_path / "run.csv.versions").unlink()
     assert patchcsk(capfd, "compare", run, whole).is_refusal("the run has frames 5 to 13")
+
+
+@pytest.mark.parametrize("end", [[], ["--end", 25]])
+def test_part_of_a_recording_that_ends_early_does_not_pass(capfd, folder, tmp_path, end):
+    run, boxes = tmp_path / "run.csv", drift(30)
+    roi = ",".join(map(str, boxes[2]))
+    assert (
+        patchcsk(capfd, "track", folder, "--start", 2, *end, "--roi", roi, "--out", run).code == 0
+    )
+    write_run(tmp_path / "baseline", [{"1": box} for box in boxes])
+    (tmp_path / "otb").write_text("".join(f"{row(box)}\n" for box in boxes))
+    (tmp_path / "mot").write_text("".join(f"{n},1,{row(box)}\n" for n, box in enumerate(boxes, 1)))
+    for name in ("baseline", "otb", "mot"):
+        assert patchcsk(capfd, "compare", run, tmp_path / name, *RECIPE).code == 2
+
+
+def test_a_box_that_goes_over_to_an_object_that_is_not_asked_about_is_wrong(compare):
+    other = moved(START, 100)
+    truth = f"1,1,{row(START)}\n" + "".join(f"{n},2,{row(other)}\n" for n in (1, 2))
+    options = "--id", 1, "--absent"
+    assert compare([{"a": START}, {"a": other}], truth, *options).code == 1
+    assert compare([{"a": START, "b": other}, {"b": other}], truth, *options).code == 0
+
+
+def test_a_reference_may_come_through_a_pipe(tmp_path):
+    run = write_run(tmp_path / "run.csv", STILL)
+    assert patchcsk_apart("compare", run, "/dev/stdin", input=run.read_text()).code == 0
 
 
 def test_the_plot_and_the_picture_of_a_failure(compare, folder, tmp_path):

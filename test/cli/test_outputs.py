@@ -37,6 +37,12 @@ def test_only_our_own_output_is_replaced_without_force(capfd, folder, tmp_path, 
     assert [patchcsk(capfd, *command, *force).code for force in (["--force"], [])] == [0, 0]
 
 
+def test_rows_that_were_corrected_by_hand_are_kept(capfd, folder, tmp_path):
+    patchcsk(capfd, "track", folder, *ROI, "--mot", rows := tmp_path / "gt.txt")
+    rows.write_text(rows.read_text() + "21,1,109,85,64,48,1,-1,-1,-1\n")
+    assert patchcsk(capfd, "track", folder, *ROI, "--mot", rows).is_refusal("--force")
+
+
 def test_a_strangers_video_is_kept(capfd, folder, tmp_path):
     video = write_video(tmp_path / "holiday.mp4", FRAMES)
     assert patchcsk(capfd, "track", folder, *ROI, "--video", video).is_refusal("--force")
@@ -55,7 +61,9 @@ def test_force_replaces_no_input_and_no_folder_but_a_bag(capfd, folder, tmp_path
     for last in (9, 4):
         assert track(source, "--out-bag", out, "--end", last).code == 0
         assert Bag(out).count("/patchcsk_tracker/detection") == last + 1
-    assert track(tmp_path / "gone", "--out-bag", out).code == 2
+    listing = source / "metadata.yaml"
+    listing.write_text(listing.read_text().replace("message_count: 20", "message_count: 30"))
+    assert track(source, "--out-bag", out).is_refusal("cut short")
     assert Bag(out).count("/patchcsk_tracker/detection") == 5
     (out / "notes.txt").write_text("keep")
     assert track(source, "--out-bag", out).is_refusal("not just a bag")

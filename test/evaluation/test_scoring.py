@@ -40,6 +40,7 @@ def test_frames_before_the_first_detection_score_nothing():
         "11\t21\t30\t40\r\n12.5\t22\t30\t40",
         " 11  21 30 40 \n\n12.5 22 30 40\n\n\n",
         "\ufeffx, y, w, h\n11, 21, 30, 40,\n# moved\n12.5, 22, 30, 40,\n",
+        "11\t21,30,40\n12.5 22;30,40\n",
         "11;21;30;40\n12,5;22;30;40\n;;;\n",
         '"11","21","30","40"\n"12.5","22","30","40"\n',
         "11,21,41,21,41,61,11,61\n27,22,42.5,40,27,62,12.5,40\n",
@@ -61,6 +62,8 @@ def test_a_row_without_a_target_keeps_its_place(tmp_path, gap):
     [
         ("1,2,3,4\n1,2,3\n", "line 2"),
         ("1,2,3,4\nx\n", "line 2"),
+        ("n/a,2,3,4\n1,2,3,4\n", "line 1"),
+        ("#DIV/0!,2,3,4\n1,2,3,4\n", "line 1"),
         ("", "no boxes"),
         ("x1,y1,x2,y2\n1,2,3,4", "two corners"),
     ],

@@ -17,6 +17,7 @@ from patchcsk_ros.sim.scene import LAP_FRAMES, PILLAR, Scene, true_box
         [f"t_{second}_{part}.png" for second in (58, 59) for part in range(10)][7:],
         ["1_a83f.png", "2_b0c.png", "3_ff.png", "10_e2e2.png"],
         ["a.png", "b.png"],
+        [f"cam0.{index}.png" for index in range(1, 22)],
     ],
 )
 def test_frames_come_in_numeric_order_without_the_litter(tmp_path, names):
