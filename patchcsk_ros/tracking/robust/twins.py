@@ -67,7 +67,7 @@ class Twin:
     def __init__(self, frame: Frame, target: Region, parameters: TwinParameters) -> None:
         self._parameters = parameters
         self._frame, self._earlier = frame, (frame, target)
-        self._scanned_at = 0.0
+        self._scanned_at, self._was_missing = 0.0, False
         self.forget()
 
     @property
@@ -137,8 +137,8 @@ class Twin:
         self.note_missing(now.time)
 
     def _note_jump(self, frame: Frame, place: Region) -> None:
-        """What the box has jumped to is another object if it was there a frame ago."""
-        if not self.is_at(place):
+        """What the box has jumped to is another object if it was beside the target a frame ago."""
+        if not (self._was_missing or self.is_at(place)):
             copy = _Copy(place, looks_of(frame, place), None, is_in_front=True)
             self._copy = copy if self._was_there(copy) else self._copy
 
@@ -161,6 +161,7 @@ class Twin:
     def follow(self, now: Now, seconds: float, target: Region, is_missing: bool) -> None:
         """`target` is where that was last seen. While it is missing, no twin is too far off."""
         self._frame, self._earlier = now.frame, (self._frame, target)
+        self._was_missing = is_missing
         if not (copy := self._copy):
             return
         self._seen_at = now.time
