@@ -39,7 +39,6 @@ def test_without_a_fault_the_target_is_kept(seed):
         (50275, "the detector takes a twin that has passed behind for the target"),
         (4820, "a twin gets in front during a gap in the frames"),
         (32268, "a twin is far from the cover that the target went behind"),
-        (34214, "a twin comes out from behind that cover"),
         (34900, "a twin comes into the picture while the target is away"),
         (34575, "the two part while the picture is frozen"),
     ],

@@ -65,7 +65,6 @@ class Identity:
         self.is_lost = False
         self._parameters, self._shown, self._shown_at = parameters, region, 0.0
         self._proof: _Proof | None = None
-        self._half_hidden: Witness | None = None
         self._watch_left = self._scanned_at = 0.0
         self._is_unproved = False  # coming back to its place no longer ends the watch
 
@@ -92,9 +91,8 @@ class Identity:
             self._proof = _Proof(whole, looks_of(whole.frame, whole.region), velocities)
             self._is_unproved = False
 
-    def check(self, seen: Witness, is_covered: bool, twin: Twin) -> None:
+    def check(self, seen: Witness, twin: Twin) -> None:
         """Each box that is judged and reported."""
-        half_hidden, self._half_hidden = self._half_hidden, None
         if not (proof := self._proof):
             return
         parameters = self._parameters
@@ -102,10 +100,6 @@ class Identity:
         if fit < parameters.broken and not self.is_watched:
             self._watch()
         if not self.is_watched:
-            return
-        self._half_hidden = seen if is_covered and fit < parameters.broken else None
-        if half_hidden and self._has_leapt(half_hidden, seen):
-            self.is_lost = True
             return
         is_in_place = proof.has_in_place(seen)
         self._is_unproved |= fit >= parameters.whole and not is_in_place
@@ -118,12 +112,6 @@ class Identity:
 
     def _watch(self) -> None:
         self._watch_left = self._parameters.watch_seconds * bool(self._proof)
-
-    def _has_leapt(self, last: Witness, seen: Witness) -> bool:
-        """What shows beside a cover does not leap: that is a copy coming out from behind it."""
-        home = last.region.at(last.region.centre + seen.camera - last.camera)
-        is_near = any(is_same_place(place, seen.region, _IN_PLACE) for place in (last.region, home))
-        return not is_near and seen.time - last.time < self._parameters.gap_seconds
 
     def _has_a_rival(self, proof: _Proof, seen: Witness, twin: Twin) -> bool:
         around = proof.witness.region.at(seen.region.centre)

@@ -106,7 +106,7 @@ class RobustMethod:
     def learn(self) -> None:
         if self._is_unchecked:
             self._is_unchecked = False
-            self._identity.check(self._last, self._keyframe.is_covered, self._twin)
+            self._identity.check(self._last, self._twin)
         if self._unlearned:
             self._working.learn(*self._unlearned)
             self._unlearned = None
