@@ -55,7 +55,6 @@ class KeyframeParameters:
     awaited_correlation: float = 0.8
     refuting_correlation: float = 0.7
     replaced_correlation: float = 0.3
-    half_hidden_correlation: float = 0.55
     just_now_seconds: float = 0.5
     touched_correlation: float = 0.96
     anchor_gain: float = 0.8
@@ -102,8 +101,7 @@ class Keyframe:
         since = witness.time - parameters.sudden_seconds
         if not (self._held_until_covered(parameters.rigid_seconds, since) and witness.is_intact):
             return False
-        picture = _sample(witness.frame, witness.region)
-        return self._correlation(picture) < parameters.half_hidden_correlation
+        return self.refutes(witness.frame, witness.region)
 
     def pass_over(self, seconds: float) -> None:
         """Time without frames has shown no change."""
