@@ -14,6 +14,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from patchcsk_ros.pipeline.frame_result import Target
+from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.ros import messages
 from patchcsk_ros.tracking.box import Box
 
@@ -48,6 +49,13 @@ def read_image(data: bytes) -> Any:
     """The fields of a `sensor_msgs/Image`, with its pixels left where they are."""
     if not data.startswith(_LITTLE_ENDIAN_CDR):
         return deserialize_message(data, Image)
+    try:
+        return _plain_image(data)
+    except (struct.error, IndexError):
+        raise FrameError("the message is cut short, or is no sensor_msgs/Image") from None
+
+
+def _plain_image(data: bytes) -> PlainImage:
     sec, nanosec, length = _STAMP_AND_NAME.unpack_from(data, _BODY)
     frame_id, at = _text(data, _BODY + _STAMP_AND_NAME.size, length)
     height, width, length = _SIZE_AND_NAME.unpack_from(data, at := _aligned(at))

@@ -17,6 +17,7 @@ from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.clicks import Clicks, is_double_click
+from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
@@ -90,7 +91,12 @@ class TrackerNode(ManagedNode):
             each.close()
 
     def _on_raw_image(self, data: bytes) -> None:
-        self._on_image(read_image(data))
+        try:
+            message = read_image(data)
+        except FrameError as error:
+            feed.refuse_frame(self._pipeline, error)
+        else:
+            self._on_image(message)
 
     def _on_image(self, message: Any) -> None:
         began = time.perf_counter()

@@ -16,7 +16,7 @@ from patchcsk_ros import Box, Tracker
 from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.ros import messages, serialized
-from support.graph import header
+from support.graph import header, image_message
 from support.scenes import START, picture
 
 TEXT = st.text(st.characters(min_codepoint=1, blacklist_categories=["Cs"]), max_size=9)
@@ -46,3 +46,10 @@ def test_a_detection_is_what_ros_would_send(stamp_ns, frame_id, class_id, name, 
     stamped.frame_id = frame_id
     sent = deserialize_message(serialized.detection(stamped, seen), Detection2D)
     assert sent == messages.target(stamped, seen)
+
+
+def test_bytes_that_are_cut_short_cost_one_frame(tracker):
+    session = tracker(initial_roi=list(START))
+    session.camera.publish(serialize_message(image_message(picture(START), 1))[:24])
+    session.await_log("the message is cut short")
+    assert session.send(picture(START)).detections

@@ -82,6 +82,18 @@ def test_a_twin_that_passes_in_front_does_not_carry_the_box_away(stage, size, sp
     assert is_on(results[-1], MIDDLE)
 
 
+def test_two_that_both_may_be_the_target_are_given_up_until_one_is_pointed_out(stage):
+    tracker, pair = Tracker(), (moved(MIDDLE, 45), moved(MIDDLE, -45))
+    tracker.init(stage.frame(MIDDLE), MIDDLE)
+    for shown in [[MIDDLE]] * 40 + [[]] * 30 + [pair[:1]] * 15:
+        result = tracker.update(stage.frame(*shown))
+    assert is_on(result, pair[0])
+    results = [tracker.update(stage.frame(*pair)) for _ in range(30)]
+    assert states(results[6:]) == {"lost"}
+    tracker.correct(stage.frame(*pair), pair[1])
+    assert all(is_on(tracker.update(stage.frame(*pair)), pair[1]) for _ in range(30))
+
+
 def test_a_twin_that_has_gone_does_not_cost_a_target_that_stays_in_view(stage):
     twins = [[twin] for twin in drift(40, -2, 0, moved(MIDDLE, 170))] + [[]] * 40
     frames = [stage.frame(MIDDLE, *twin) for twin in twins]

@@ -138,7 +138,8 @@ class RobustMethod:
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         if self._twin.may_be_at(region := self._region_of(box), self._time):
             self._twin.forget()
-        self._identity.is_lost = False
+        if self._identity.is_lost:  # whoever gives this box says which of the two it is
+            self._identity = Identity(region, self._parameters.identity)
         self._insist(Now(frame, self._time, config), region)
 
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
