@@ -193,9 +193,14 @@ def test_a_tracker_that_is_killed_and_restarts_on_another_object_is_not_followed
     graph.wait(lambda: not is_moving(live.commands))
     live.commands.clear()
     live.start_tracker(OTHER)
-    for _ in range(40):
+
+    def has_answered_enough():
         live.session.post(picture(extra=[(7, OTHER)]), time.time_ns())
         graph.pause(0.05)
+        return len(live.session.answers) >= 30
+
+    # DDS still lists the killed tracker, so only answers show that the new one has started.
+    graph.wait(has_answered_enough)
     assert live.session.answers[-1].detections[0].id == "1"
     assert all(command == Twist() for command in live.commands)
     assert not is_enabled(graph)
