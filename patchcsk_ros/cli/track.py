@@ -17,9 +17,9 @@ from patchcsk_ros.cli import sources
 from patchcsk_ros.cli.outputs import check_outputs
 from patchcsk_ros.cli.recorded_detector import recorded_detector
 from patchcsk_ros.cli.recording import Recording, ends_before
-from patchcsk_ros.cli.sinks import Screen, Sink, open_sinks, outputs_of
+from patchcsk_ros.cli.sinks import Screen, open_sinks, outputs_of
 from patchcsk_ros.cli.sources import Replay
-from patchcsk_ros.cli.track_settings import boxes_given, settings_of
+from patchcsk_ros.cli.track_settings import boxes_given, configured, with_targets
 from patchcsk_ros.cli.window import Window
 from patchcsk_ros.io.live import LiveCamera
 from patchcsk_ros.io.replay import Step
@@ -27,6 +27,7 @@ from patchcsk_ros.io.run_csv import SKIPPED, failure_mark, holds_a_run
 from patchcsk_ros.io.run_notes import frames_between, write_notes
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 
@@ -40,9 +41,10 @@ def run(options: Namespace) -> int:
     # Until this run succeeds, neither its rows nor those of the run before may pass a comparison.
     if options.out and holds_a_run(options.out):
         failure_mark(options.out).touch()
-    _check(options)
+    settings = configured(options.config, _warn)
+    _check(options, settings)
     with ExitStack() as stack:
-        states = _Run(options, stack).play()
+        states = _Run(options, settings, stack).play()
         if 2 * (skipped := states[SKIPPED]) > states.total():
             raise ValueError(f"{skipped} of {states.total()} frames were skipped, as said above")
     if options.out and options.out.is_file():
@@ -54,7 +56,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _check(options: Namespace) -> None:
+def _check(options: Namespace, settings: Settings) -> None:
     if (options.source is None) == (options.camera is None):
         raise ValueError("give either SOURCE, which is a bag, a video or a folder, or --camera")
     if options.end is not None and options.end < options.start:
@@ -63,7 +65,7 @@ def _check(options: Namespace) -> None:
         raise ValueError("--camera-info-topic and --depth-topic are for --out-bag")
     if options.camera is not None and (options.detections or options.series):
         raise ValueError("--detections and --series are for a recording, not for --camera")
-    settings_of(options, _warn)  # so that a mistake shows before a box is drawn
+    with_targets(settings, options)  # so that a mistake shows before a box is drawn
     played = None if options.camera is None else Path(options.camera)
     inputs = [options.source, played, options.config, options.detections]
     check_outputs(outputs_of(options), inputs, options.force)
@@ -72,10 +74,9 @@ def _check(options: Namespace) -> None:
 class _Run:
     """Whatever it opens, `stack` closes."""
 
-    def __init__(self, options: Namespace, stack: ExitStack) -> None:
-        self._options, self._stack = options, stack
+    def __init__(self, options: Namespace, settings: Settings, stack: ExitStack) -> None:
+        self._options, self._settings, self._stack = options, settings, stack
         self._warnings: list[str] = []
-        self._sinks: list[Sink] = []
         self._camera: LiveCamera | None = None
         self._window = None
         if options.pick or options.show:
@@ -84,8 +85,7 @@ class _Run:
         if options.out_bag:
             from patchcsk_ros.io.run_bag import ResultBag
 
-            self._bag = bag = stack.enter_context(ResultBag(options.out_bag))
-            self._sinks.append(lambda _, step: bag.write(step))
+            self._bag = stack.enter_context(ResultBag(options.out_bag))
 
     def play(self) -> Counter[str]:
         """How many frames were in each state."""
@@ -104,8 +104,10 @@ class _Run:
         states: Counter[str] = Counter()
         for number, step in enumerate(self._stack.enter_context(progress), options.start):
             states[_summary_state(step)] += 1
-            for sink in (*sinks, *self._sinks):
+            for sink in sinks:
                 sink(number, step)
+            if self._bag:
+                self._bag.write(step)
         return states
 
     def _open_recording(self) -> Replay:
@@ -152,7 +154,7 @@ class _Run:
 
     def _start_pipeline(self) -> None:
         log = Log(lambda _: None, self._warnings.append)
-        self._pipeline = Pipeline(settings_of(self._options, lambda _: None), log, is_replay=True)
+        self._pipeline = Pipeline(with_targets(self._settings, self._options), log, is_replay=True)
         for box in boxes_given(self._options)[1:]:
             self._pipeline.add(box)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 from patchcsk_ros.io.parameter_file import read_parameters
 from patchcsk_ros.pipeline.settings import ANY_CLASS, Settings
@@ -14,14 +15,16 @@ def boxes_given(options: Namespace) -> list[Box]:
     return [_roi(text) for text in options.roi or []]
 
 
-def settings_of(options: Namespace, warn: Callable[[str], None]) -> Settings:
-    settings, rois = Settings(), boxes_given(options)
-    if options.config:
-        values = read_parameters(options.config)
-        try:
-            settings = settings.changed(values, warn)
-        except ValueError as error:
-            raise ValueError(f"{options.config}: {error}") from None
+def configured(config: Path | None, warn: Callable[[str], None]) -> Settings:
+    values = read_parameters(config) if config else {}
+    try:
+        return Settings().changed(values, warn)
+    except ValueError as error:
+        raise ValueError(f"{config}: {error}") from None
+
+
+def with_targets(settings: Settings, options: Namespace) -> Settings:
+    rois = boxes_given(options)
     changes: dict[str, object] = {"initial_roi": rois[0]} if rois else {}
     places = (
         max(settings.max_targets, len(rois)) if options.max_targets is None else options.max_targets

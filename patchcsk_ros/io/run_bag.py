@@ -48,13 +48,14 @@ class ResultBag:
         self._put("detections", _new(DETECTION_ARRAY, header, list(found.values())), time)
         if seen := step.result.sighting:
             self._put("detection", found[seen.id], time)
-            vectors = {"scale": (*seen.scale, seen.mean_scale), "roll": (0.0, 0.0, seen.roll)}
             for name, values in (
-                vectors | ({"bearing": seen.bearing} if seen.bearing else {})
-            ).items():
-                self._put(
-                    name, _new(_VECTOR, header, _new("geometry_msgs/msg/Vector3", *values)), time
-                )
+                ("scale", (*seen.scale, seen.mean_scale)),
+                ("roll", (0.0, 0.0, seen.roll)),
+                ("bearing", seen.bearing),
+            ):
+                if values:
+                    vector = _new("geometry_msgs/msg/Vector3", *values)
+                    self._put(name, _new(_VECTOR, header, vector), time)
         self.write_positions(step.result.positions, time)
 
     def write_positions(self, positions: Sequence[Position], received_ns: int) -> None:

@@ -59,6 +59,11 @@ def test_the_parameter_file_counts_and_the_roi_wins_over_it(capfd, folder, tmp_p
     assert boxes_of(rows[:1]) == [[-5, 80, 64, 48]]
 
 
+def test_the_parameter_file_may_be_a_pipe(folder):
+    config = "/**: {ros__parameters: {initial_roi: [100, 80, 64, 48]}}"
+    assert patchcsk_apart("track", folder, "--config", "/dev/stdin", input=config).code == 0
+
+
 def test_a_broken_frame_keeps_its_row(capfd, folder):
     (folder / "5.png").write_bytes(b"junk")
     outcome = patchcsk(capfd, "track", folder, *ROI)
