@@ -28,6 +28,7 @@ from patchcsk_ros.ros.messages import header_of
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import run_node
 from patchcsk_ros.ros.serialized import read_image
+from patchcsk_ros.ros.shared_memory import make_room_for_frames
 from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput, SerializedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
@@ -174,4 +175,5 @@ class TrackerNode(ManagedNode):
 
 
 def main() -> int:
+    make_room_for_frames()  # for the debug image
     return run_node(TrackerNode)

@@ -1,7 +1,9 @@
 """QoS, silence, time and signals."""
 
+import shutil
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -99,6 +101,18 @@ def test_a_deep_queue_sees_every_frame(tracker, graph):
         session.post(frame)
     graph.wait(lambda: len(session.answers) == len(FRAMES))
     assert box_in(session.answers[-1]).iou(BOXES[-1]) > 0.9
+
+
+@pytest.mark.parametrize("own_setup", [{}, {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"}])
+def test_the_node_makes_room_for_its_debug_image_unless_dds_has_been_set_up(graph, own_setup):
+    if shutil.disk_usage("/dev/shm").free < 2**29:
+        pytest.skip("/dev/shm is small")
+    process = graph.spawn(graph.command("tracker_node"), **own_setup)
+    graph.publisher(Image, "image")
+    mapped = Path(f"/proc/{process.child.pid}/maps").read_text().split()
+    files = [Path(name) for name in mapped if name.startswith("/dev/shm/fast")]
+    largest = max(file.stat().st_size for file in files if file.exists())
+    assert (largest >= 2**26) == (not own_setup)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -10,10 +10,11 @@ from pathlib import Path
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.pipeline.images.limits import FrameError
-from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher, make_room_for_frames
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.examples.detector_publisher import DetectorPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.ros.shared_memory import make_room_for_frames
 from patchcsk_ros.sim import crowd
 from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, endless, true_box
 from patchcsk_ros.tracking.options import Options, number, text

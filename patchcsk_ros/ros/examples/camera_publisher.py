@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 import time
 
 import numpy as np
-from ament_index_python.packages import get_package_share_directory
 from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
@@ -20,26 +17,6 @@ _FRAME_ID = "camera_optical_frame"
 _DEPTH = 10
 # The publisher learns of a match a little before the subscriber does.
 _SETTLING_SECONDS = 0.5
-_PROFILE_VARIABLE, _OLD_PROFILE_VARIABLE = (
-    f"{name}_DEFAULT_PROFILES_FILE" for name in ("FASTDDS", "FASTRTPS")
-)
-_SHARED_MEMORY_NEEDED = 2**27  # twice the profile's segment; Docker's default is half of this
-
-
-def make_room_for_frames() -> None:
-    """Fast DDS's own segment is smaller than one frame, so a busy machine loses half of them.
-
-    Call it before ROS starts. A profile of the user's stays.
-    """
-    has_profile = _PROFILE_VARIABLE in os.environ or _OLD_PROFILE_VARIABLE in os.environ
-    has_room = os.path.isdir("/dev/shm") and (
-        shutil.disk_usage("/dev/shm").free >= _SHARED_MEMORY_NEEDED
-    )
-    if has_room and not has_profile:
-        profile = f"{get_package_share_directory('patchcsk_ros')}/config/fastdds_large_images.xml"
-        os.environ[_PROFILE_VARIABLE] = profile
-        if os.environ.get("ROS_DISTRO", "") < "kilted":
-            os.environ[_OLD_PROFILE_VARIABLE] = profile
 
 
 class CameraPublisher:

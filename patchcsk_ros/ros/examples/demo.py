@@ -38,6 +38,7 @@ from patchcsk_ros.tracking.box import Box, check_box_in_frame
 
 _QUEUE = 100
 _PATIENCE = 30.0
+_RESENDING_SECONDS = 3.5  # Fast DDS asks every 3 s what has been lost
 
 
 def node_command(executable: str, **parameters: object) -> list[str]:
@@ -124,7 +125,8 @@ def _run(options: Namespace) -> int:
         recorder = _Recorder(video)
         recorder.spin_until(recorder.is_connected)
         with running(node_command("camera_node", targets=targets, **source)) as camera:
-            recorder.spin_until(lambda: camera.poll() is not None and recorder.silence() > 1)
+            recorder.spin_until(lambda: camera.poll() is not None)
+        recorder.spin_until(lambda: recorder.silence() > _RESENDING_SECONDS)
     rclpy.shutdown()
     boxes = recorder.boxes
     if camera.returncode or not any(boxes):

@@ -9,9 +9,10 @@ from geometry_msgs.msg import Twist
 from std_msgs.msg import Float64MultiArray
 
 from patchcsk_ros.following.law import Command
-from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher, make_room_for_frames
+from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.ros.shared_memory import make_room_for_frames
 from patchcsk_ros.sim.simulation import LENS, Simulation, SimulatorSettings
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
