@@ -20,7 +20,7 @@ from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult, TrackState
-from patchcsk_ros.tracking.robust.method import OCCLUDED_SECONDS, SILENT_SCORE
+from patchcsk_ros.tracking.robust.report import OCCLUDED_SECONDS, SILENT_SCORE
 from patchcsk_ros.tracking.tracker import Tracker
 
 _START_STEPS = 4  # the cost of putting the tracker on a box, in frames that it could follow

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
 from patchcsk_ros.tracking.robust.camera import CameraMotion
-from patchcsk_ros.tracking.robust.confidence import IMPOSSIBLE, Logistic, Verdict
+from patchcsk_ros.tracking.robust.confidence import IMPOSSIBLE, Belief, Logistic, Verdict
 from patchcsk_ros.tracking.robust.cues import Circumstances, Course, cues_of, log_speed
 from patchcsk_ros.tracking.robust.distractors import Witness, slide_objection
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
@@ -24,6 +24,7 @@ _MIN_PEAK = 0.01
 _FRESH_SECONDS = 0.6  # with no doubt, the trusted checkpoint is seldom older
 _BEYOND_DOUBT, _REPLACED = 4.5, -3.0
 _SLIGHT_DROP = 0.3
+_VOUCHED_SIDES = 1.5  # a box that is pointed out counts as no farther off
 
 
 class Past(NamedTuple):
@@ -74,6 +75,14 @@ class Judge:
         trace = trusted.witness.trace(seen, self._camera.total)
         model = self._parameters.finding
         return Verdict(seen, self._log_odds(now, model, seen, trusted, Course(distance), trace))
+
+    def pointed_out(self, now: Now, region: Region, distance: float) -> float:
+        """The score of a place that someone else has found, `distance` sides from the last box."""
+        looks = self._memory.trusted.appearance
+        candidate = looks.localizer.find(now.frame, region)
+        seen, log_odds = self.found(now, looks, candidate, min(distance, _VOUCHED_SIDES))
+        is_there = region.sides_to(seen.region) < JUMP_SIDES
+        return Belief(log_odds, self._parameters.confidence).score if is_there else 0.0
 
     def _onward(self, age: float, sides_a_second: float) -> float:
         """Log odds for a box that still travels after long doubt: it is not on the background."""

@@ -77,6 +77,9 @@ class Keyframe:
 
     def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
         self._parameters = parameters
+        self.restart(frame, region)
+
+    def restart(self, frame: Frame, region: Region) -> None:
         self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
         self.was_found = False  # by the search, and so perhaps at another size
         self._take(_sample(frame, region), region)
@@ -103,9 +106,9 @@ class Keyframe:
             return False
         return self.refutes(witness.frame, witness.region)
 
-    def pass_over(self, seconds: float) -> None:
-        """Time without frames has shown no change."""
-        self.exact_at += seconds
+    def note_interval(self, seconds: float) -> None:
+        """Between two frames. Time without frames has shown no change."""
+        self.exact_at += max(seconds - _LONGEST_LOOK, 0)
 
     def has_been_replaced(self, frame: Frame, region: Region, time: float) -> bool:
         """Whether a rigid target has nothing left in common with what it was a moment ago."""

@@ -89,8 +89,10 @@ class Redetection:
         if log_odds < self._parameters.plain_find:
             self.open_until = time + self._parameters.probation_seconds
 
-    def step(self, now: Now, camera: CameraMotion, examine: Examination) -> Found | None:
-        """The target, once a candidate has proved to be it."""
+    def step(
+        self, now: Now, camera: CameraMotion, examine: Examination, is_awaited: bool
+    ) -> Found | None:
+        """The target, once a candidate has proved to be it. `is_awaited` says that it is rigid."""
         self._advance(now, camera)
         if not (best := self._best_candidate()):
             return None
@@ -106,8 +108,10 @@ class Redetection:
         self.suspect, verdict = None, self._at_best_size(verdict, appearance, examine)
         if self._is_twin(verdict.seen.region) or self._is_scenery(verdict, appearance, camera):
             return None
-        if self._is_another(verdict.seen, camera):
+        if self._is_another(verdict.seen, camera, is_awaited):
             self._distractors.add(verdict.seen)
+            return None
+        if is_awaited and self._twin.has_better_claim(now.frame, verdict.seen.region):
             return None
         return Found(verdict, appearance)
 
@@ -117,11 +121,6 @@ class Redetection:
         return where.is_far_from_its_cover(region) or (
             where.is_covered and self._distractors.has(region)
         )
-
-    def turn_down_if_new(self, seen: Measurement) -> bool:
-        if is_new := self._where.has_come_from_outside(seen.region):
-            self._distractors.add(seen)
-        return is_new
 
     @property
     def _avoided(self) -> list[Region]:
@@ -217,11 +216,9 @@ class Redetection:
         has_peak = then.peak >= parameters.scenery_share * seen.candidate.peak
         return has_peak and is_same_place(spot, then.region) and witness.is_intact
 
-    def _is_another(self, seen: Measurement, camera: CameraMotion) -> bool:
+    def _is_another(self, seen: Measurement, camera: CameraMotion, is_awaited: bool) -> bool:
         where = self._where
-        if self._distractors.has(seen.region) or where.home.sides_to(seen.region) > where.reach:
-            return True
-        if where.is_far_from_its_cover(seen.region):
+        if self._distractors.has(seen.region) or not where.can_reach(seen.region, is_awaited):
             return True
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True

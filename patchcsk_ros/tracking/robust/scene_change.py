@@ -18,6 +18,7 @@ from patchcsk_ros.tracking.frame import ArrayFrame, Frame
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.camera import PIXELS, shift_between, spectrum_of
 from patchcsk_ros.tracking.robust.distractors import Witness
+from patchcsk_ros.tracking.robust.now import Now
 
 _ZOOMS = [2 ** (step / 6) for step in range(-9, 10) if abs(step) > 1]
 _TARGET_PIXELS = 20
@@ -43,7 +44,23 @@ class SceneChange(NamedTuple):
     gain: float | None = None  # if only the brightness has changed
 
 
-def find_scene_change(
+class SceneWatch:
+    def __init__(self, parameters: SceneChangeParameters) -> None:
+        self._parameters, self._tries = parameters, 0
+        self._last: Witness | None = None
+
+    def change_since(self, last: Witness, now: Now) -> SceneChange | None:
+        """It is looked for only a few times for each last sighting."""
+        if last is not self._last:
+            self._last, self._tries = last, 0
+        due = sum(now.time - last.time >= seconds for seconds in self._parameters.tries)
+        if due <= self._tries or not last.is_intact:
+            return None
+        self._tries = due
+        return _find_change(last, now.frame, self._parameters)
+
+
+def _find_change(
     before: Witness, frame: Frame, parameters: SceneChangeParameters
 ) -> SceneChange | None:
     whole = Region(frame.width / 2, frame.height / 2, frame.width, frame.height)

@@ -53,20 +53,15 @@ class _Copy(NamedTuple):
     age: float = 0.0  # seconds for which it has been followed
 
 
-class Step(NamedTuple):
-    """Of the followed box: where it was last shown, where it was expected, and where it is."""
-
-    shown: Region
-    expected: Region
-    found: Region
-
-
 class Twin:
     """At most one is known at a time."""
 
-    def __init__(self, frame: Frame, target: Region, parameters: TwinParameters) -> None:
-        self._parameters = parameters
-        self._frame, self._earlier = frame, (frame, target)
+    def __init__(
+        self, frame: Frame, target: Region, keyframe: Keyframe, parameters: TwinParameters
+    ) -> None:
+        self._keyframe, self._parameters = keyframe, parameters
+        self._frame = self._earlier_frame = frame
+        self._target = target  # where it was last reported
         self._scanned_at, self._was_missing = 0.0, False
         self.forget()
 
@@ -112,16 +107,15 @@ class Twin:
             # What overlaps a target that is wholly in view is a part of its own pattern.
             self._copy = self._find(looks, whole.frame, whole.region, _OVERLAPPING)
 
-    def has_taken_the_box(self, now: Now, step: Step, whole: Witness, keyframe: Keyframe) -> bool:
+    def has_taken_the_box(self, now: Now, expected: Region, found: Region, whole: Witness) -> bool:
         """`whole` shows all of the target."""
-        shown, expected, found = step
-        has_slid = not is_same_place(expected, found, _SLID)
+        keyframe, has_slid = self._keyframe, not is_same_place(expected, found, _SLID)
         if self.is_beside(expected) or keyframe.is_fresh(now.time):
             if keyframe.is_touched(now.frame, expected if has_slid else found):
                 self._note_hidden(now, expected, whole)
                 if has_slid and self.is_beside(expected):
                     return True
-            if not (is_same_place(shown, found) or keyframe.refutes(now.frame, found)):
+            if not (is_same_place(self._target, found) or keyframe.refutes(now.frame, found)):
                 self._note_jump(now.frame, found)
         return self.may_be_at(found, now.time) if has_slid else self.is_at(found)
 
@@ -146,8 +140,9 @@ class Twin:
         if not self._copy and time < self._lurks_until:
             self._confused_until = time + self._parameters.confused_seconds
 
-    def has_better_claim(self, frame: Frame, found: Region, last: Region) -> bool:
+    def has_better_claim(self, frame: Frame, found: Region) -> bool:
         """Whether a copy of what has been `found` is nearer than it to the target's last place."""
+        last = self._target
         fit, other = best_near(
             looks_of(frame, found), frame, found.at(last.centre), SCANNED_SIDES, found
         )
@@ -160,8 +155,8 @@ class Twin:
 
     def follow(self, now: Now, seconds: float, target: Region, is_missing: bool) -> None:
         """`target` is where that was last seen. While it is missing, no twin is too far off."""
-        self._frame, self._earlier = now.frame, (self._frame, target)
-        self._was_missing = is_missing
+        self._frame, self._earlier_frame = now.frame, self._frame
+        self._target, self._was_missing = target, is_missing
         if not (copy := self._copy):
             return
         self._seen_at = now.time
@@ -196,8 +191,7 @@ class Twin:
         return _Copy(region, looks_of(frame, region), region.centre - target.centre)
 
     def _was_there(self, copy: _Copy) -> bool:
-        frame, target = self._earlier
-        if share_pixels(frame, self._frame):
+        if share_pixels(frame := self._earlier_frame, self._frame):
             return False
-        fit, _ = best_near(copy.picture, frame, copy.region, TRACED_SIDES, target)
+        fit, _ = best_near(copy.picture, frame, copy.region, TRACED_SIDES, self._target)
         return fit > self._parameters.still_there

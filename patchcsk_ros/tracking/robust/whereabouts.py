@@ -70,11 +70,22 @@ class Whereabouts:
         """How far off a candidate turns up, in sides, for the time that has passed."""
         return self._sides_to(region) / (1 + self.unseen / self._parameters.distance_seconds)
 
+    def can_reach(self, region: Region, is_rigid: bool) -> bool:
+        return not (
+            self.home.sides_to(region) > self.reach
+            or self.is_far_from_its_cover(region)
+            or (is_rigid and self._has_come_from_outside(region))
+        )
+
     def is_far_from_its_cover(self, region: Region) -> bool:
         reach = self._sides_by(*self._parameters.covered_reach)
         return self.is_covered and self._sides_to(region) > reach
 
-    def has_come_from_outside(self, region: Region) -> bool:
+    def is_on_course(self, region: Region) -> bool:
+        way = self._velocities.over_background * self.unseen
+        return is_same_place(self.home.at(self.home.centre + way), region)
+
+    def _has_come_from_outside(self, region: Region) -> bool:
         """Whether it is at the frame's edge, soon after the target vanished well inside."""
         size = self.frame.width, self.frame.height
         is_at_the_edge = region.scaled(_NEAR_THE_EDGE, _NEAR_THE_EDGE).share_in(*size) < 1
@@ -83,10 +94,6 @@ class Whereabouts:
         )
         is_soon = self.unseen < self._parameters.entering_seconds
         return is_at_the_edge and was_inside and is_soon and self._sides_to(region) > 1
-
-    def is_on_course(self, region: Region) -> bool:
-        way = self._velocities.over_background * self.unseen
-        return is_same_place(self.home.at(self.home.centre + way), region)
 
     def _sides_to(self, region: Region) -> float:
         places = self.expected, self.steady, self.home, self._last.region
