@@ -22,6 +22,7 @@ from patchcsk_ros.tracking.robust.copies import (
     looks_of,
 )
 from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
+from patchcsk_ros.tracking.robust.doubles import shows_twice
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.now import Now
 
@@ -113,6 +114,10 @@ class Twin:
         if self.is_beside(expected) or keyframe.is_fresh(now.time):
             if keyframe.is_touched(now.frame, expected if has_slid else found):
                 self._note_hidden(now, expected, whole)
+                if not self._copy and whole.is_intact and shows_twice(whole, now.frame, expected):
+                    self._confused_until = now.time + self._parameters.confused_seconds
+                    self._has_merged = True
+                    return True
                 if has_slid and self.is_beside(expected):
                     return True
             if not (is_same_place(self._target, found) or keyframe.refutes(now.frame, found)):
