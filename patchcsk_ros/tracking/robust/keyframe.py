@@ -41,6 +41,7 @@ class KeyframeParameters:
     exact_correlation: float = 0.98
     rigid_seconds: float = 0.3  # of an exact fit, before a cover is believed
     covered_seconds: float = 2.0  # for which it is believed without being seen
+    changed_seconds: float = 0.2  # of a change all over, which was then no cover
     anchor_correlation: float = 0.93
     least_correlation: float = 0.6
     objection: float = 10.0  # log odds for each unit of correlation below that
@@ -72,6 +73,7 @@ class Keyframe:
     _weighted: Floats
     _solver: Floats
     _outdated_for: float
+    _changed_for: float
     _exact_for: float
     _awaited_until: float
 
@@ -155,6 +157,8 @@ class Keyframe:
             self._exact_for, self.exact_at = self._exact_for + seconds, time
         is_outdated = correlation < parameters.outdated_correlation or self.is_covered
         self._outdated_for = (self._outdated_for + min(seconds, _LONGEST_LOOK)) * is_outdated
+        has_changed = self.is_covered and self._has_changed_all_over(picture, correlation)
+        self._changed_for = (self._changed_for + min(seconds, _LONGEST_LOOK)) * has_changed
         # A body that changes its shape would often look covered.
         if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
             self.is_covered, self._covered_at, self._outdated_for = True, time, 0.0
@@ -164,7 +168,7 @@ class Keyframe:
             step = parameters.anchor_gain * self._solver @ (self._normalised - normalised)
             x, y, wider, taller, roll = step.clip(-_LARGEST_STEP, _LARGEST_STEP).tolist()
             return Fit((x, y), (1 + wider, 1 + taller), roll)
-        elif self._outdated_for >= (
+        elif self._changed_for >= parameters.changed_seconds or self._outdated_for >= (
             parameters.covered_seconds if self.is_covered else parameters.outdated_seconds
         ):
             self.is_covered = False
@@ -189,14 +193,25 @@ class Keyframe:
     def _correlation(self, picture: Floats) -> float:
         return float(_normalised(picture)[0] @ self._weighted)
 
+    def _has_changed_all_over(self, picture: Floats, correlation: float) -> bool:
+        """As in another light. What a cover leaves of the target is as it was, along some side."""
+        least = _LAST_LINES * self._levels(self._parameters.clear_difference * _EASE)
+        return correlation >= self._parameters.least_correlation and all(
+            sum(lines[-_LAST_LINES:]) > least
+            for lines in _profiles(cv2.absdiff(picture, self._picture))
+        )
+
+    def _levels(self, difference: float) -> float:
+        return difference * self._spread + _NOISE_LEVELS
+
     def _shows_a_cover(self, picture: Floats) -> bool:
         """Whether it has changed utterly along one side, and not at all along the opposite."""
         # A new cover must have a sharp edge, as a shadow or a turn has not. Once it is known, less
         # will do, and a last strip of the target is enough to show that it is there.
         parameters = self._parameters
         count, ease = (_LAST_LINES, _EASE) if self.is_covered else (_CLEAR_LINES, 1.0)
-        covered = parameters.covered_difference / ease * self._spread + _NOISE_LEVELS
-        clear = parameters.clear_difference * ease * self._spread + _NOISE_LEVELS
+        covered = self._levels(parameters.covered_difference / ease)
+        clear = self._levels(parameters.clear_difference * ease)
         return any(
             sum(lines[:_COVERED_LINES]) > covered * _COVERED_LINES
             and sum(lines[-count:]) < clear * count
@@ -207,7 +222,7 @@ class Keyframe:
     def _take(self, picture: Floats, region: Region) -> None:
         """Prepares one Gauss-Newton step for the shift, the two growths and the roll."""
         self._picture, self._outdated_for, self._exact_for = picture, 0.0, 0.0
-        self._awaited_until = 0.0
+        self._awaited_until = self._changed_for = 0.0
         self._normalised, self._spread = _normalised(picture)
         self._weighted = self._normalised * _WEIGHTS
         self.shape = region  # where it last fitted
