@@ -52,7 +52,7 @@ class MultiTracker:
         if (stamp_ns := _nanoseconds(stamp)) is None:
             stamp_ns = 0 if self._stamp_ns is None else self._stamp_ns + NOMINAL_FRAME_NS
         if self._early is not None:
-            self._pipeline.consider(self._early, stamp_ns)
+            self._pipeline.requests.consider(self._early, stamp_ns)
         self._stamp_ns, self._early = stamp_ns, None
         result = self._pipeline.process(PackedImage(pixels, pixels.nbytes), stamp_ns)
         return result.in_sight if result else []
@@ -66,7 +66,7 @@ class MultiTracker:
         if stamp is None and self._stamp_ns is None:
             self._early = found
         else:
-            self._pipeline.consider(found, _nanoseconds(stamp))
+            self._pipeline.requests.consider(found, _nanoseconds(stamp))
 
     def add(
         self,
@@ -77,19 +77,19 @@ class MultiTracker:
     ) -> str:
         """Starts a target, and gives its id. Raises ValueError for a bad box or an id in use."""
         box, name = Box(*map(float, box)), str(id) or self._pipeline.table.count()
-        self._pipeline.refusals.clear()
-        self._pipeline.add(box, _nanoseconds(stamp), class_id, name)
+        self._pipeline.requests.refusals.clear()
+        self._pipeline.requests.add(box, _nanoseconds(stamp), class_id, name)
         self._raise_any_refusal()
         return name
 
     def select(self, id: str) -> None:
-        self._pipeline.refusals.clear()
-        self._pipeline.select(str(id))
+        self._pipeline.requests.refusals.clear()
+        self._pipeline.requests.select(str(id))
         self._raise_any_refusal()
 
     def remove(self, id: str) -> None:
-        self._pipeline.refusals.clear()
-        self._pipeline.remove(str(id))
+        self._pipeline.requests.refusals.clear()
+        self._pipeline.requests.remove(str(id))
         self._raise_any_refusal()
 
     def reset(self) -> None:
@@ -97,7 +97,7 @@ class MultiTracker:
         self._early = None
 
     def _raise_any_refusal(self) -> None:
-        for name, reason in self._pipeline.refusals:
+        for name, reason in self._pipeline.requests.refusals:
             raise ValueError(f"target {name!r}: {reason}")
 
 

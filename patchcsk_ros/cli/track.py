@@ -156,7 +156,7 @@ class _Run:
         log = Log(lambda _: None, self._warnings.append)
         self._pipeline = Pipeline(with_targets(self._settings, self._options), log, is_replay=True)
         for box in boxes_given(self._options)[1:]:
-            self._pipeline.add(box)
+            self._pipeline.requests.add(box)
 
     def _screens(self, rate: float) -> list[Screen]:
         if not (self._options.show and (window := self._window)):

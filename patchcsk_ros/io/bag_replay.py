@@ -59,7 +59,7 @@ def replay_bag(
             frames_to_skip -= topic == topics.image
         elif topic == topics.image:
             for found, found_ns in detector.answers_before(stamp_of(message)) if detector else ():
-                pipeline.consider(found, found_ns)
+                pipeline.requests.consider(found, found_ns)
             if result := feed.feed_image(pipeline, message):
                 stale_at_ns = received_ns + pipeline.settings.stale_timeout * SECOND
             yield Step(stamp_of(message), received_ns, message.header.frame_id, result)

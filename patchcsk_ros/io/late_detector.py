@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from patchcsk_ros.pipeline.detections import Detection
-from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.pipeline.timeline import ROUNDING_NS, SECOND
 from patchcsk_ros.tracking.box import Box
 
-_ROUNDING_NS = SECOND // 1000
 _JITTER = 0.05  # of each side
 
 
@@ -33,7 +32,7 @@ class LateDetector:
             self._working_on.append((self._index, stamp_ns))
         self._index += 1
         while (
-            self._working_on and self._working_on[0][1] + self._delay_ns <= stamp_ns + _ROUNDING_NS
+            self._working_on and self._working_on[0][1] + self._delay_ns <= stamp_ns + ROUNDING_NS
         ):
             index, found_ns = self._working_on.popleft()
             yield self._detect(index), found_ns

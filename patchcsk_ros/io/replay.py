@@ -27,7 +27,7 @@ def replay_footage(
 ) -> Iterator[Step]:
     for stamp_ns, image in footage.shots:
         for found, found_ns in detector.answers_before(stamp_ns) if detector else ():
-            pipeline.consider(found, found_ns)
+            pipeline.requests.consider(found, found_ns)
         if isinstance(image, FrameError):
             feed.refuse_frame(pipeline, image)
             yield Step(stamp_ns, stamp_ns, "", None)

@@ -92,7 +92,7 @@ def _is_a_stranger(message: Message, column: int, track: Track | None) -> bool:
     sample, tracked = message.samples[column], track.box_on(message.frame)
     if tracked and tracked.iou(sample.found.box) >= _FIRST_AGREEING_IOU:
         return False
-    if track.rules_out(message.frame, sample):
+    if not track.is_unmistakably(sample) and track.rules_out(message.frame, sample.found.box):
         return True
     looks = sample.signature @ track.detected.signature
     if looks >= _UNLIKE * sample.clear and not track.detected.is_missed:

@@ -46,23 +46,25 @@ def feed_roi(pipeline: Pipeline, message: Any) -> None:
     """A `RegionOfInterest`, or a `Detection2D`, which names its frame."""
     if hasattr(message, "bbox"):
         found = read_detection(message)
-        pipeline.start(found.box, stamp_of(message) or None, found.class_id)
+        pipeline.requests.start(found.box, stamp_of(message) or None, found.class_id)
     else:
         sides = message.x_offset, message.y_offset, message.width, message.height
-        pipeline.start(Box(*map(float, sides)))
+        pipeline.requests.start(Box(*map(float, sides)))
 
 
 def feed_add(pipeline: Pipeline, message: Any) -> None:
     found = read_detection(message)
-    pipeline.add(found.box, stamp_of(message) or None, found.class_id, getattr(message, "id", ""))
+    pipeline.requests.add(
+        found.box, stamp_of(message) or None, found.class_id, getattr(message, "id", "")
+    )
 
 
 def feed_select(pipeline: Pipeline, message: Any) -> None:
-    pipeline.select(message.data)
+    pipeline.requests.select(message.data)
 
 
 def feed_remove(pipeline: Pipeline, message: Any) -> None:
-    pipeline.remove(message.data)
+    pipeline.requests.remove(message.data)
 
 
 def feed_detections(pipeline: Pipeline, message: Any) -> None:
@@ -70,7 +72,7 @@ def feed_detections(pipeline: Pipeline, message: Any) -> None:
     array = array_in(message)
     stamped = [each for each in [*array.detections, array, message] if hasattr(each, "header")]
     stamp_ns = next(filter(None, map(stamp_of, stamped)), None)
-    pipeline.consider([read_detection(each) for each in array.detections], stamp_ns)
+    pipeline.requests.consider([read_detection(each) for each in array.detections], stamp_ns)
 
 
 def array_in(message: Any) -> Any:

@@ -6,10 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from patchcsk_ros.pipeline.images.layouts import Image
-from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.pipeline.timeline import ROUNDING_NS, SECOND
 
 MAX_FRAMES = 1000
-_ROUNDING_NS = SECOND // 1000
 _MAX_MISMATCH_NS = SECOND // 10
 _MAX_AHEAD_NS = SECOND
 
@@ -44,6 +43,10 @@ class History:
         self._frames.append(frame)
         self._bytes += frame.image.nbytes
 
+    def clear(self) -> None:
+        self._frames.clear()
+        self._bytes = 0
+
     def trim(self, seconds: float, megabytes: float) -> None:
         """Drops the oldest frames down to the limits. The newest always stays."""
         frames = self._frames
@@ -66,9 +69,9 @@ class History:
             return [newest]
         if (ahead := stamp_ns - newest.stamp_ns) > _MAX_AHEAD_NS:
             raise ValueError(f"its stamp is {ahead / SECOND:.3f} s ahead of the newest frame")
-        if ahead > _ROUNDING_NS:
+        if ahead > ROUNDING_NS:
             return None
-        if (excess := oldest.stamp_ns - stamp_ns) > _ROUNDING_NS:
+        if (excess := oldest.stamp_ns - stamp_ns) > ROUNDING_NS:
             raise ValueError(
                 f"it is too old by {excess / SECOND:.3f} s: its stamp is {-ahead / SECOND:.3f} s "
                 "behind the newest frame (see history_seconds and history_megabytes)"

@@ -9,6 +9,7 @@ from typing import Any
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 SECOND = 10**9
+ROUNDING_NS = SECOND // 1000  # within which two stamps are the same
 NOMINAL_FRAME_NS = round(SECOND / NOMINAL_RATE)
 _MAX_DISORDER_NS = SECOND // 2
 _MAX_LATE_IN_A_ROW = 4

@@ -168,18 +168,21 @@ class Track:
             self._correction.observe(offset_between(own, found.box), wander)
             if self.has_box and np.abs(self._correction.taken_in).max() > _TAKE_IN:
                 self._take_in(self._correction.taken_in)
-        elif not (self.is_behind or (self.is_chosen and self.rules_out(frames[-1], sample))):
-            self._recover(found.box, frames)
+        elif not self.is_behind:
+            # A box that agrees is from before the loss, and says nothing of what came after.
+            is_trusted = not self.is_chosen or (not agrees and self.is_unmistakably(sample))
+            if is_trusted or not self.rules_out(frames[-1], found.box):
+                self._recover(found.box, frames)
 
     def likeness(self, frame: StampedFrame, box: Box) -> float:
         image = self._exposure.apply(frame.image, box, in_sight=False)
         return self.tracker.likeness(image, moved(box, -self._correction.habit))
 
-    def rules_out(self, frame: StampedFrame, sample: Sample) -> bool:
-        """What the detector cannot have mistaken may look as it likes: a ball starts to roll."""
-        if self.detected and self.detected.is_unmistakable(sample):
-            return False
-        box = sample.found.box
+    def is_unmistakably(self, sample: Sample) -> bool:
+        """Then it may look as it likes, as when a ball starts to roll."""
+        return bool(self.detected and self.detected.is_unmistakable(sample))
+
+    def rules_out(self, frame: StampedFrame, box: Box) -> bool:
         image = self._exposure.apply(frame.image, box, in_sight=False)
         return self.tracker.rules_out(image, moved(box, -self._correction.habit))
 

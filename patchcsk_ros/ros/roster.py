@@ -25,7 +25,7 @@ class Roster:
         pipeline, table = self._pipeline, self._pipeline.table
         states = [STALE if pipeline.state == STALE else track.state.value for track in table]
         summary = [(track.id, track.class_id) for track in table], states, table.selections
-        if summary == self._published and not pipeline.refusals:
+        if summary == self._published and not pipeline.requests.refusals:
             return
         statuses = []
         for track, state in zip(table, states, strict=True):
@@ -33,8 +33,8 @@ class Roster:
             if track is table.selected:
                 values |= {"selected": "true", _SELECTION: f"{self._process}-{table.selections}"}
             statuses.append(_status(track.id, state, values))
-        while pipeline.refusals:
-            name, reason = pipeline.refusals.popleft()
+        while pipeline.requests.refusals:
+            name, reason = pipeline.requests.refusals.popleft()
             statuses.append(_status(name, "refused", {"reason": reason}))
         message = DiagnosticArray(status=statuses)
         message.header.stamp = self._node.get_clock().now().to_msg()

@@ -137,9 +137,9 @@ class TrackerNode(ManagedNode):
     def _on_click(self, point: Point) -> None:
         if box := self._clicks.add(point.x, point.y, time.monotonic()):
             if is_double_click(box):
-                self._pipeline.pick(*box.centre)
+                self._pipeline.requests.pick(*box.centre)
             else:
-                self._pipeline.start(box)
+                self._pipeline.requests.start(box)
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._pipeline.reset()

@@ -130,7 +130,7 @@ class ClosedLoop:
         self._views.append(view)
         if self._episode.has_detector:
             for found, stamp_ns in self._detector.answers_before(_clock_ns(shot.seconds)):
-                pipeline.consider(found, stamp_ns)
+                pipeline.requests.consider(found, stamp_ns)
         if millimetres is not None:
             pipeline.add_depth(_depth_message(millimetres, shot.stamp_ns))
         return pipeline.process(PackedImage(pixels, pixels.nbytes), shot.stamp_ns)

@@ -169,7 +169,7 @@ class Located:
 
 def test_each_target_has_its_own_bearing_and_position():
     located, other = Located(max_targets=2), Box(220, 150, 64, 48)
-    located.rig.add(other, name="far")
+    located.rig.requests.add(other, name="far")
     samples = depth_map()
     samples[150:198, 220:284] = 3
     located.depth(stamp(0), samples)

@@ -27,7 +27,7 @@ def cup(box, score=0.9):
 def started(frame=STILL, seen=(), **settings):
     rig = Rig(target_class="cup", **settings)
     rig.send(frame)
-    rig.consider([cup(START), *seen], stamp(0))
+    rig.requests.consider([cup(START), *seen], stamp(0))
     return rig
 
 
@@ -49,7 +49,7 @@ def test_starts_on_the_best_box_of_the_wanted_class(wanted, box, class_id):
         cup(START),
         Detection(START, "cat", 0.4),
     ]
-    rig.consider(found, stamp(0))
+    rig.requests.consider(found, stamp(0))
     answer = rig.send(STILL)
     assert [(t.box, t.class_id) for t in answer.targets] == [(box, class_id)] * bool(box)
 
@@ -61,7 +61,7 @@ def test_a_late_jittery_5_hz_detector_keeps_the_id_and_adds_no_jitter():
         answers.append(rig.send(picture(box)))
         if index % 6 == 0 and index >= 12:
             jitter = random.normal(0, 1.5, 4) * (index > 12)
-            rig.consider([cup(Box(*(boxes[index - 12] + jitter)))], stamp(index - 12))
+            rig.requests.consider([cup(Box(*(boxes[index - 12] + jitter)))], stamp(index - 12))
     assert {answer.selected.id for answer in answers[13:]} == {"1"}
     np.testing.assert_allclose(
         [answer.sighting.box for answer in answers[13:]], boxes[13:], atol=1.2
@@ -73,7 +73,7 @@ def test_a_difference_from_the_first_moves_the_box_but_not_the_scale(offset):
     rig = Rig(target_class="cup", initial_roi=moved(START, offset).grown(1.05))
     for index in range(5):
         rig.send(STILL)
-        rig.consider([cup(START)], stamp(index))
+        rig.requests.consider([cup(START)], stamp(index))
     answer = rig.send(STILL)
     assert (answer.selected.id, answer.selected.class_id) == ("1", "cup")
     assert answer.sighting.box.iou(START) > 0.97
@@ -84,7 +84,7 @@ def test_another_object_does_not_steal_a_healthy_track_even_as_it_overlaps():
     rig = started()
     for index, x in enumerate(range(90, 15, -8), 1):
         rig.send(STILL)
-        rig.consider([cup(moved(START, x), 0.99)], stamp(index))
+        rig.requests.consider([cup(moved(START, x), 0.99)], stamp(index))
     answer = rig.send(STILL)
     assert answer.selected.id == "1"
     assert answer.sighting.box.iou(START) > 0.95
@@ -99,7 +99,7 @@ def test_a_lost_track_is_recovered_when_class_and_appearance_agree(texture, clas
     rig.play([picture(START, size=size)] * 5 + [picture(size=size)] * 3)
     frame = picture(size=size, extra=[(texture, back)])
     assert rig.send(frame).sighting is None
-    rig.consider([Detection(back, class_id, 0.9)], stamp(rig.frames - 1))
+    rig.requests.consider([Detection(back, class_id, 0.9)], stamp(rig.frames - 1))
     answer = rig.send(frame)
     assert answer.selected.id == "1"
     assert (answer.sighting is not None) == recovers
@@ -110,7 +110,7 @@ def test_a_twin_that_the_detector_saw_beside_the_target_is_not_taken():
     rig = started(picture(START, OTHER), [cup(OTHER, 0.8)])
     for index in range(1, 12):
         answer = rig.send(picture(OTHER))
-        rig.consider([cup(OTHER)], stamp(index))
+        rig.requests.consider([cup(OTHER)], stamp(index))
     assert (answer.sighting, rig.state) == (None, "occluded")
 
 
@@ -139,7 +139,7 @@ def test_a_twin_that_the_detector_saw_beside_the_target_is_not_taken():
 )
 def test_a_detector_at_another_resolution(settings, box):
     rig = Rig(target_class="*", **settings)
-    rig.consider([cup(box)], stamp(0))
+    rig.requests.consider([cup(box)], stamp(0))
     assert rig.send(STILL).sighting.box == pytest.approx(START)
 
 
@@ -147,7 +147,7 @@ def test_an_untrackable_box_is_passed_over_with_one_warning():
     rig = Rig(target_class="cup")
     for index in range(5):
         rig.send(STILL)
-        rig.consider([cup(Box(0.1, 0.1, 0.5, 0.5), 0.99), cup(START)], stamp(index))
+        rig.requests.consider([cup(Box(0.1, 0.1, 0.5, 0.5), 0.99), cup(START)], stamp(index))
     assert rig.state == "tracking"
     assert len(rig.warnings) == 1
     assert "pixels are expected" in rig.warnings[0]
@@ -173,7 +173,7 @@ def test_one_truncated_box_does_not_resize_the_track_but_a_steady_difference_doe
     rig, short, heights = started(), START._replace(height=28), []
     for index in range(1, 5):
         heights.append(rig.send(STILL).sighting.box.height)
-        rig.consider([cup(short)], stamp(index))
+        rig.requests.consider([cup(short)], stamp(index))
     assert heights == pytest.approx([48, 48, 48, 28], abs=0.5)
 
 
@@ -181,7 +181,7 @@ def test_a_box_around_a_hand_picked_part_is_another_object():
     rig = Rig(initial_roi=START)
     for index in range(6):
         answer = rig.send(STILL)
-        rig.consider([cup(START.grown(1.7))], stamp(index))
+        rig.requests.consider([cup(START.grown(1.7))], stamp(index))
     assert (answer.selected.class_id, answer.sighting.scale) == (
         "",
         pytest.approx((1, 1), abs=0.01),
@@ -195,7 +195,7 @@ def test_a_detector_that_always_boxes_larger_never_moves_the_scale():
         scales.append(seen.scale)
         if index % 6 == 0 and index:
             larger = Box(*(START.grown(1.25) + random.normal(0, 0.7, 4)))
-            rig.consider([cup(larger)], stamp(index - 6))
+            rig.requests.consider([cup(larger)], stamp(index - 6))
     assert seen.box.iou(START.grown(1.25)) > 0.93
     assert seen.region.width == pytest.approx(START.width, rel=0.02)
     assert np.abs(np.subtract(scales, 1)).max() < 0.02
@@ -207,7 +207,7 @@ def test_a_difference_that_comes_later_is_drift_and_is_corrected_without_a_step(
     for index in range(1, 180):
         scales.append(rig.send(STILL).sighting.mean_scale)
         if index % 6 == 0:
-            rig.consider([cup(START.grown(factor if index > 40 else 1))], stamp(index - 6))
+            rig.requests.consider([cup(START.grown(factor if index > 40 else 1))], stamp(index - 6))
     assert scales[-1] == pytest.approx(factor, rel=0.03)
     assert np.abs(np.diff(scales)).max() < 0.012
 
@@ -218,7 +218,7 @@ def test_a_correction_reads_no_frame_between_its_own_and_the_present():
     for image in images[11:-1]:
         image.samples = None
     for index in range(5, 10):
-        rig.consider([cup(moved(START, 10))], stamp(index))
+        rig.requests.consider([cup(moved(START, 10))], stamp(index))
     assert rig.table.selected.result.box.iou(moved(START, 10)) > 0.95
 
 
@@ -226,7 +226,7 @@ def test_weak_boxes_continue_a_target_but_start_none():
     rig = Rig(target_class="cup", max_targets=4)
     for index in range(30):
         result = rig.send(picture(START, extra=[(7, OTHER)]))
-        rig.consider([cup(START, 0.3 if index else 0.9), cup(OTHER, 0.3)], stamp(index))
+        rig.requests.consider([cup(START, 0.3 if index else 0.9), cup(OTHER, 0.3)], stamp(index))
     assert [target.box.iou(START) > 0.9 for target in result.in_sight] == [True]
 
 
@@ -234,9 +234,11 @@ def test_a_false_detection_is_dropped_and_a_target_that_is_missed_goes_silent():
     rig, frame = Rig(target_class="cup", max_targets=4), picture(START, extra=[(7, OTHER)])
     for index in range(20):
         result = rig.send(frame)
-        rig.consider([cup(START)] * (index < 10) + [cup(OTHER)] * (index == 0), stamp(index))
+        rig.requests.consider(
+            [cup(START)] * (index < 10) + [cup(OTHER)] * (index == 0), stamp(index)
+        )
     assert [(target.id, target.is_tracking) for target in result.targets] == [("1", False)]
-    rig.consider([cup(START)], stamp(19))
+    rig.requests.consider([cup(START)], stamp(19))
     assert [target.id for target in rig.send(frame).in_sight] == ["1"]
 
 
@@ -245,15 +247,17 @@ def test_a_box_drawn_around_a_bystander_is_served_by_the_detector_from_then_on()
     for index in range(20):
         result = rig.send(frame)
         if index == 10:
-            rig.start(moved(OTHER, 8))
-        rig.consider([cup(START), cup(OTHER)], stamp(index))
+            rig.requests.start(moved(OTHER, 8))
+        rig.requests.consider([cup(START), cup(OTHER)], stamp(index))
     assert (result.sighting.class_id, result.sighting.box.iou(OTHER) > 0.95) == ("cup", True)
 
 
 def test_past_the_limit_the_best_boxes_are_kept_and_the_log_says_so():
     rig = Rig(target_class="cup")
     rig.send(STILL)
-    rig.consider([*(cup(Box(n, 5, 20, 20), 0.6) for n in range(299)), cup(START)], stamp(0))
+    rig.requests.consider(
+        [*(cup(Box(n, 5, 20, 20), 0.6) for n in range(299)), cup(START)], stamp(0)
+    )
     result = rig.send(STILL)
     assert (result.sighting.box.iou(START) > 0.99, len(result.detections)) == (True, MAX_BOXES)
     assert rig.warnings == ["a message has 300 boxes; the best 128 are kept"]
@@ -266,7 +270,7 @@ def test_classes_of_the_other_kind_get_one_line(wanted, given, kind):
     rig = Rig(target_class=wanted)
     for index in range(5):
         rig.send(STILL)
-        rig.consider([Detection(START, given, 0.9)], stamp(index))
+        rig.requests.consider([Detection(START, given, 0.9)], stamp(index))
     (warning,) = rig.warnings
     assert f"as {kind}s, such as '{given}'; set target_class to the {kind}" in warning
 
@@ -294,7 +298,7 @@ def test_jogging_with_both_people_detected_slowly_and_late(sequences, who):
         rig, boxes = Rig(initial_roi=truth[0]), []
         for index, frame in enumerate(frames):
             for found, at in detector.answers_before(stamp(index)) if detector else ():
-                rig.consider(found, at)
+                rig.requests.consider(found, at)
             seen = rig.send(frame).sighting
             boxes.append(seen and seen.box)
         return Scores.of(boxes, truth)
@@ -321,7 +325,7 @@ def test_a_stranger_near_where_the_target_vanished_is_not_taken(colours):
         result = rig.send(frame)
         assert index < 20 or not result.sighting
         if index % 6 == 0:
-            rig.consider([cup(box) for box in boxes], stamp(index))
+            rig.requests.consider([cup(box) for box in boxes], stamp(index))
 
 
 def test_a_target_that_was_missed_goes_on_alone_once_the_detector_falls_silent():
@@ -329,7 +333,7 @@ def test_a_target_that_was_missed_goes_on_alone_once_the_detector_falls_silent()
     for index in range(1, 110):
         result = rig.send(covered if 20 <= index < 40 else STILL)
         if index % 4 == 0 and index < 40:
-            rig.consider([cup(START)] * (index < 20), stamp(index))
+            rig.requests.consider([cup(START)] * (index < 20), stamp(index))
     assert result.sighting.box.iou(START) > 0.9
 
 
@@ -338,7 +342,7 @@ def test_a_first_box_that_recovers_the_target_does_not_step_the_scale():
     rig.play([STILL] * 5 + [picture()] * 3)
     for index in range(8, 40):
         result = rig.send(picture(back))
-        rig.consider([cup(back.grown(1.2))], stamp(index))
+        rig.requests.consider([cup(back.grown(1.2))], stamp(index))
     assert result.sighting.scale == pytest.approx((1, 1), abs=0.03)
     assert result.sighting.box.iou(back.grown(1.2)) > 0.9
 
@@ -347,7 +351,7 @@ def test_a_target_keeps_its_id_when_the_detector_changes_its_mind_about_the_clas
     rig = Rig(target_class="*", max_targets=4)
     for index in range(30):
         result = rig.send(STILL)
-        rig.consider([Detection(START, "car" if index < 10 else "truck")], stamp(index))
+        rig.requests.consider([Detection(START, "car" if index < 10 else "truck")], stamp(index))
     assert [(target.id, target.is_tracking) for target in result.targets] == [("1", True)]
 
 
@@ -356,5 +360,5 @@ def test_the_paper_method_reports_no_loss_even_if_the_detector_does(method, stat
     rig = started(method=method)
     for index in range(1, 12):
         result = rig.send(picture())
-        rig.consider([], stamp(index))
+        rig.requests.consider([], stamp(index))
     assert result.state == state

@@ -17,7 +17,7 @@ FRAMES = [picture(box) for box in BOXES]
 
 def test_a_track_that_starts_on_a_new_frame_reports_the_roi_itself():
     rig = Rig()
-    rig.start(START)
+    rig.requests.start(START)
     first, second = rig.play(FRAMES[:2])
     assert (first.sighting.box, first.selected.id, first.sighting.scale) == (START, "1", (1, 1))
     assert second.sighting.box.iou(BOXES[1]) > 0.9
@@ -26,7 +26,7 @@ def test_a_track_that_starts_on_a_new_frame_reports_the_roi_itself():
 def test_an_roi_starts_on_the_newest_frame():
     rig = Rig()
     assert [answer.state for answer in rig.play(FRAMES[:3])] == ["idle"] * 3
-    rig.start(BOXES[2])
+    rig.requests.start(BOXES[2])
     assert rig.send(FRAMES[3]).sighting.box.iou(BOXES[3]) > 0.95
 
 
@@ -34,7 +34,7 @@ def test_an_roi_waits_for_the_next_frame_while_stale():
     rig = Rig()
     rig.send(FRAMES[0])
     rig.mark_stale()
-    rig.start(BOXES[20])
+    rig.requests.start(BOXES[20])
     assert rig.state == "stale"
     assert rig.send(FRAMES[20]).sighting.box == BOXES[20]
     assert rig.state == "tracking"
@@ -45,7 +45,7 @@ def test_a_second_roi_is_a_fresh_track_with_a_new_id():
     answers = []
     for rig in (used, fresh):
         rig.play(FRAMES[:6])
-        rig.start(BOXES[5])
+        rig.requests.start(BOXES[5])
         answers.append(rig.play(FRAMES[6:15]))
     assert [a.selected.box for a in answers[0]] == [a.selected.box for a in answers[1]]
     assert (answers[0][0].selected.id, answers[1][0].selected.id) == ("2", "1")
@@ -55,7 +55,7 @@ def test_a_second_roi_is_a_fresh_track_with_a_new_id():
 def test_a_bad_roi_is_refused_and_the_track_goes_on(bad):
     rig = Rig(initial_roi=START)
     rig.send(FRAMES[0])
-    rig.start(Box(*bad))
+    rig.requests.start(Box(*bad))
     assert rig.warnings[0].startswith("ROI refused: box")
     assert rig.send(FRAMES[1]).selected.id == "1"
 
@@ -63,7 +63,7 @@ def test_a_bad_roi_is_refused_and_the_track_goes_on(bad):
 def test_reset_drops_the_target_and_any_waiting_roi():
     rig = Rig(initial_roi=START)
     rig.send(FRAMES[0])
-    rig.start(BOXES[1], stamp(1))
+    rig.requests.start(BOXES[1], stamp(1))
     rig.reset()
     assert rig.send(FRAMES[1]).state == "idle"
 
@@ -84,7 +84,7 @@ def test_late_boxes_on_real_motion_agree_where_the_newest_frame_fails(sequences)
     def final_box(delay, stamp_ns):
         rig = Rig()
         rig.play(frames[: 21 + delay])
-        rig.start(target.truth[20], stamp_ns)
+        rig.requests.start(target.truth[20], stamp_ns)
         return rig.play(frames[21 + delay :])[-1].selected.box
 
     prompt = final_box(0, stamp(20))
@@ -97,7 +97,7 @@ def test_a_box_that_is_too_old_is_refused_saying_by_how_much():
     rig = Rig(history_seconds=0.5)
     rig.play(FRAMES[:31])
     rig.settle()
-    rig.start(START, stamp(0))
+    rig.requests.start(START, stamp(0))
     assert "too old by 0.500 s" in rig.warnings[0]
     assert rig.state == "idle"
 
@@ -106,17 +106,17 @@ def test_history_is_bounded_in_bytes():
     rig = Rig(history_megabytes=1)
     rig.play(FRAMES[:20])
     rig.settle()
-    rig.start(BOXES[15], stamp(15))
+    rig.requests.start(BOXES[15], stamp(15))
     assert rig.state == "idle"
-    rig.start(BOXES[16], stamp(16))
+    rig.requests.start(BOXES[16], stamp(16))
     assert rig.state == "tracking"
 
 
 def test_a_box_slightly_ahead_waits_and_one_far_ahead_is_refused():
     rig = Rig()
     rig.send(FRAMES[0])
-    rig.start(BOXES[2], stamp(2))
-    rig.start(START, stamp(300))
+    rig.requests.start(BOXES[2], stamp(2))
+    rig.requests.start(START, stamp(300))
     waiting, started = rig.play(FRAMES[1:3])
     assert (waiting.state, started.sighting.box) == ("idle", BOXES[2])
     assert "10.000 s ahead" in rig.warnings[0]
@@ -240,7 +240,7 @@ def test_a_jump_back_clears_history_and_throttles():
     rig.send(FRAMES[0], stamp(10))
     rig.send(FRAMES[0], stamp(11))
     rig.send(broken)
-    rig.start(START, stamp(5))
+    rig.requests.start(START, stamp(5))
     assert [warning[:15] for warning in rig.warnings] == [
         "skipped a frame",
         "time jumped bac",
@@ -263,7 +263,7 @@ def test_a_waiting_roi_does_not_outlive_the_frame_size_it_was_meant_for():
     rig = Rig()
     rig.send(FRAMES[0])
     rig.mark_stale()
-    rig.start(START)
+    rig.requests.start(START)
     assert rig.send(picture(START, size=(640, 480))).state == "idle"
     assert "ROI refused" in rig.warnings[-1]
 
@@ -272,7 +272,7 @@ def test_the_same_bad_roi_on_every_frame_is_refused_once():
     rig = Rig()
     for frame in FRAMES[:10]:
         rig.send(frame)
-        rig.start(Box(0, 0, 0, 0))
+        rig.requests.start(Box(0, 0, 0, 0))
     assert len(rig.warnings) == 1
 
 

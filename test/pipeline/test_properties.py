@@ -146,9 +146,9 @@ def test_any_order_of_events(script, is_replay):
                 for target in answer.targets:
                     assert_sound(target)
         elif kind == "roi":
-            rig.start(value, at)
+            rig.requests.start(value, at)
         elif kind == "detection":
-            rig.consider([Detection(value, "cup", 0.9)], at)
+            rig.requests.consider([Detection(value, "cup", 0.9)], at)
         elif kind == "configure":
             rig.configure(rig.settings.changed(value))
         else:

@@ -22,9 +22,9 @@ def ids(result):
 def three(**settings):
     rig = Rig(max_targets=3, **settings)
     rig.send(THREE)
-    rig.start(A)
-    rig.add(B, name="b")
-    rig.add(C, name="c")
+    rig.requests.start(A)
+    rig.requests.add(B, name="b")
+    rig.requests.add(C, name="c")
     return rig
 
 
@@ -42,12 +42,12 @@ def test_an_roi_is_selected_and_an_added_target_only_where_it_is_alone():
 
 def test_a_name_in_use_or_unknown_is_refused_and_changes_nothing():
     rig = three()
-    rig.add(C, name="b")
-    rig.select("x")
-    rig.remove("y")
-    rig.add(Box(900, 900, 20, 20), name="z")
+    rig.requests.add(C, name="b")
+    rig.requests.select("x")
+    rig.requests.remove("y")
+    rig.requests.add(Box(900, 900, 20, 20), name="z")
     result = rig.send(THREE)
-    assert [name for name, _ in rig.refusals] == ["b", "x", "y", "z"]
+    assert [name for name, _ in rig.requests.refusals] == ["b", "x", "y", "z"]
     assert (ids(result), result.selected.id) == (["1", "b", "c"], "1")
     assert result.targets[1].box.iou(B) > 0.95
 
@@ -55,18 +55,18 @@ def test_a_name_in_use_or_unknown_is_refused_and_changes_nothing():
 def test_counted_ids_skip_what_clients_have_used_and_never_return():
     rig = Rig(max_targets=3)
     rig.send(THREE)
-    rig.add(A, name="2")
-    rig.remove("2")
-    rig.add(A)
+    rig.requests.add(A, name="2")
+    rig.requests.remove("2")
+    rig.requests.add(A)
     rig.reset()
-    rig.add(B)
+    rig.requests.add(B)
     assert ids(rig.send(THREE)) == ["3"]
 
 
 def test_a_users_box_takes_the_place_least_recently_seen_but_spares_the_selected():
     rig = three()
     rig.play([picture(extra=[(7, B), (8, C)])] * 3 + [picture(extra=[(7, B)])] * 3)
-    rig.add(Box(200, 20, 50, 50), name="d")
+    rig.requests.add(Box(200, 20, 50, 50), name="d")
     assert ids(rig.send(THREE)) == ["1", "b", "d"]
 
 
@@ -74,23 +74,25 @@ def test_the_selection_never_moves_by_itself():
     rig, rest = three(lost_timeout=0.2, target_class="*"), picture(extra=[(7, B), (8, C)])
     for index in range(1, 20):
         result = rig.send(rest)
-        rig.consider([Detection(box) for box in (B, C, Box(200, 20, 50, 50))], stamp(index))
+        rig.requests.consider(
+            [Detection(box) for box in (B, C, Box(200, 20, 50, 50))], stamp(index)
+        )
     assert (ids(result), result.state, rig.state) == (["b", "c", "2"], "idle", "idle")
 
 
 def test_a_target_that_waits_for_its_frame_can_be_selected_or_removed():
     rig = Rig(max_targets=3)
     for name, box in (("a", A), ("b", B), ("a", C)):
-        rig.add(box, stamp(0), name=name)
-    rig.select("a")
-    rig.remove("b")
+        rig.requests.add(box, stamp(0), name=name)
+    rig.requests.select("a")
+    rig.requests.remove("b")
     assert [(t.id, t.box, t.is_selected) for t in rig.send(THREE).targets] == [("a", A, True)]
 
 
 @pytest.mark.parametrize(("selected", "left"), [("b", ["b"]), ("", [])])
 def test_going_back_to_one_target_leaves_only_the_selected(selected, left):
     rig = three()
-    rig.select(selected)
+    rig.requests.select(selected)
     rig.configure(rig.settings.changed({"max_targets": 1}))
     assert ids(rig.send(THREE)) == left
 
@@ -98,19 +100,19 @@ def test_going_back_to_one_target_leaves_only_the_selected(selected, left):
 def test_a_double_click_selects_the_smallest_box_there_and_starts_it_if_need_be():
     rig = Rig(max_targets=3, initial_roi=A)
     rig.send(THREE)
-    rig.consider([Detection(box, "cup") for box in (A, B, B.grown(2))], stamp(0))
-    rig.pick(*B.centre)
+    rig.requests.consider([Detection(box, "cup") for box in (A, B, B.grown(2))], stamp(0))
+    rig.requests.pick(*B.centre)
     seen = rig.send(THREE).sighting
     assert (seen.id, seen.class_id, seen.box.iou(B) > 0.95) == ("2", "cup", True)
-    rig.pick(*A.centre)
-    rig.pick(*C.centre)
+    rig.requests.pick(*A.centre)
+    rig.requests.pick(*C.centre)
     assert (rig.send(THREE).selected.id, len(rig.table)) == ("1", 2)
     assert "selects nothing" in rig.warnings[0]
 
 
 def test_the_picture_shows_each_target_and_the_detectors_boxes():
     rig, spare = three(), Box(200, 40, 50, 40)
-    rig.consider([Detection(spare)], stamp(0))
+    rig.requests.consider([Detection(spare)], stamp(0))
     drawn = Painter().draw(rig.send(THREE)).astype(int)
     edges = [drawn[round(box.y + box.height) - 1, round(box.centre[0])] for box in (A, B, C)]
     assert np.abs(edges[1] - edges[2]).max() < 30 < np.abs(edges[0] - edges[1]).max()
@@ -123,7 +125,7 @@ def test_catching_up_is_spread_over_frames_and_the_others_go_on():
     boxes = drift(60, 1, 0, B)
     frames = [picture(A, extra=[(7, box)]) for box in boxes]
     rig.play(frames[:50])
-    rig.add(boxes[0], stamp(0), name="late")
+    rig.requests.add(boxes[0], stamp(0), name="late")
     assert rig.table["late"].is_behind
     assert CATCH_UP_STEPS < 50
     results = rig.play(frames[50:53])
@@ -137,8 +139,8 @@ def test_two_tracks_never_end_up_on_one_object(texture, pause):
     rig, behind = Rig(max_targets=2), Box(130, 90, 60, 50)
     way = drift(80, 3, 0, Box(10, 88, 64, 54))
     way = [*way[:40], *[way[40]] * pause, *way[40:]]
-    rig.add(behind, name="behind")
-    rig.add(way[0], name="front")
+    rig.requests.add(behind, name="behind")
+    rig.requests.add(way[0], name="front")
     for front in way:
         seen = {t.id: t.box for t in rig.send(picture(behind, extra=[(texture, front)])).in_sight}
         assert len(seen) < 2 or seen["behind"].iou(seen["front"]) <= 0.6
@@ -149,7 +151,7 @@ def test_two_tracks_never_end_up_on_one_object(texture, pause):
 
 def test_a_second_box_on_the_same_object_gives_way():
     rig = Rig(max_targets=2, initial_roi=A, lost_timeout=1)
-    rig.add(A, name="again")
+    rig.requests.add(A, name="again")
     results = rig.play([THREE] * 40)
     assert {target.id for result in results for target in result.in_sight} == {"1"}
     assert ids(results[-1]) == ["1"]
@@ -207,18 +209,18 @@ def test_a_stamp_of_zero_names_the_first_frame_in_python():
 
 def test_a_box_drawn_again_on_a_target_replaces_it():
     rig = three()
-    rig.start(B.grown(1.15))
+    rig.requests.start(B.grown(1.15))
     result = rig.play([THREE] * 40)[-1]
     assert (ids(result), result.sighting.id) == (["1", "c", "2"], "2")
 
 
 def test_a_box_that_has_waited_does_not_undo_a_later_choice():
     rig = Rig(max_targets=4)
-    rig.add(Box(900, 900, 20, 20), name="b")
-    rig.select("b")
+    rig.requests.add(Box(900, 900, 20, 20), name="b")
+    rig.requests.select("b")
     rig.send(THREE)
-    rig.add(B, name="b")
+    rig.requests.add(B, name="b")
     assert rig.state == "idle"
-    rig.start(A, stamp(1))
-    rig.select("b")
+    rig.requests.start(A, stamp(1))
+    rig.requests.select("b")
     assert rig.send(THREE).selected.id == "b"
