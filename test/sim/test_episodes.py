@@ -40,6 +40,9 @@ def test_without_a_fault_the_target_is_kept(seed):
         (4820, "a twin gets in front during a gap in the frames"),
         (32268, "a twin is far from the cover that the target went behind"),
         (34900, "a twin comes into the picture while the target is away"),
+        (20418, "a twin comes out from behind a cover, right over the target"),
+        (34214, "and never shows more than half of itself"),
+        (111192, "a late box from before the target vanished, and then a look-alike"),
         (34575, "the two part while the picture is frozen"),
     ],
 )

@@ -43,6 +43,25 @@ def test_a_slow_occluder_does_not_carry_the_box_away(stage, seconds, direction):
     assert is_on(results[-1], MIDDLE, 0.8)
 
 
+@pytest.mark.parametrize("last_edge", [MIDDLE.centre[0], SIZE[0]])
+def test_a_hard_shadow_that_comes_over_a_still_target_is_no_cover(stage, last_edge):
+    def frame(index):
+        edge = min(MIDDLE.x + 2 * (index - 45), last_edge)
+        light = np.interp(np.arange(SIZE[0]), (edge - 4, edge + 4), (0.4, 1))
+        return stage.noisy((stage.clean(MIDDLE) * light[:, None]).astype(np.uint8))
+
+    results = follow(map(frame, range(120)), MIDDLE)
+    assert sum(is_on(result, MIDDLE) for result in results) >= 110
+
+
+@pytest.mark.parametrize("name", ["otb/Fish", "vot/ball"])
+def test_a_still_target_is_kept_when_it_is_relit_or_starts_to_roll(videos, name):
+    (target,) = find_targets([videos / name])
+    results = follow(opening(target, 200), target.truth[0])
+    ious = overlaps(results, target.truth[: len(results)])
+    assert sum(iou > 0.3 for iou in ious) > 0.9 * len(results)
+
+
 @pytest.mark.parametrize("excess", [1.6, 2.0])
 @pytest.mark.parametrize("speed", [(1, 0.3), (3, -0.5)])
 def test_a_loose_first_box_follows_what_is_in_its_middle(stage, excess, speed):

@@ -40,7 +40,8 @@ def _fits(source: Floats, area: Floats) -> Floats:
     upper, lower = (
         cv2.matchTemplate(area, half, cv2.TM_CCOEFF_NORMED) for half in np.split(source[_STRIP], 2)
     )
-    return np.minimum(upper[:-_HALF_ROWS], lower[_HALF_ROWS:])
+    worse: Floats = np.minimum(upper[:-_HALF_ROWS], lower[_HALF_ROWS:])
+    return worse
 
 
 def _detail(frame: Frame, region: Region) -> Floats:

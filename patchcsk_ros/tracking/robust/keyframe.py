@@ -30,6 +30,7 @@ _LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
 _COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 15, 4
 _EASE = 1.5
 _NOISE_LEVELS = 3.0
+_DETAIL_PIXELS = 1.2
 _DAMPING = 0.1
 _LARGEST_STEP = 0.07
 _LONGEST_LOOK = 0.25  # seconds for which one frame can speak
@@ -118,13 +119,13 @@ class Keyframe:
         since = time - parameters.sudden_seconds
         if self.is_covered or not self._has_held(parameters.proven_seconds, since):
             return False
-        return self._correlation(_sample(frame, region)) < parameters.replaced_correlation
+        return bool(self._shortfall(_sample(frame, region), parameters.replaced_correlation))
 
     def is_awaited(self, time: float) -> bool:
         return time < self._awaited_until
 
     def refutes(self, frame: Frame, region: Region) -> bool:
-        return self._correlation(_sample(frame, region)) < self._parameters.refuting_correlation
+        return bool(self._shortfall(_sample(frame, region), self._parameters.refuting_correlation))
 
     def note_loss(self, last_seen_at: float) -> None:
         parameters = self._parameters
@@ -146,7 +147,7 @@ class Keyframe:
             least = parameters.uncovered_correlation
         elif is_awaited and not is_hidden:
             least = parameters.awaited_correlation
-        return weight * parameters.objection * max(least - self._correlation(picture), 0)
+        return weight * parameters.objection * self._shortfall(picture, least)
 
     def compare(self, frame: Frame, region: Region, time: float, seconds: float) -> Fit | None:
         """Updates `is_covered`. Where the picture fits, gives the drift that it shows."""
@@ -157,7 +158,7 @@ class Keyframe:
             self._exact_for, self.exact_at = self._exact_for + seconds, time
         is_outdated = correlation < parameters.outdated_correlation or self.is_covered
         self._outdated_for = (self._outdated_for + min(seconds, _LONGEST_LOOK)) * is_outdated
-        has_changed = self.is_covered and self._has_changed_all_over(picture, correlation)
+        has_changed = self.is_covered and self._has_changed_all_over(picture)
         self._changed_for = (self._changed_for + min(seconds, _LONGEST_LOOK)) * has_changed
         # A body that changes its shape would often look covered.
         if self._exact_for >= parameters.rigid_seconds and self._shows_a_cover(picture):
@@ -193,10 +194,16 @@ class Keyframe:
     def _correlation(self, picture: Floats) -> float:
         return float(_normalised(picture)[0] @ self._weighted)
 
-    def _has_changed_all_over(self, picture: Floats, correlation: float) -> bool:
+    def _shortfall(self, picture: Floats, least: float) -> float:
+        """Of its correlation, or else that of its pattern alone, which a shadow leaves as it is."""
+        if (correlation := self._correlation(picture)) < least:
+            correlation = max(correlation, float(_pattern(picture) @ _pattern(self._picture)))
+        return max(least - correlation, 0)
+
+    def _has_changed_all_over(self, picture: Floats) -> bool:
         """As in another light. What a cover leaves of the target is as it was, along some side."""
         least = _LAST_LINES * self._levels(self._parameters.clear_difference * _EASE)
-        return correlation >= self._parameters.least_correlation and all(
+        return not self._shortfall(picture, self._parameters.least_correlation) and all(
             sum(lines[-_LAST_LINES:]) > least
             for lines in _profiles(cv2.absdiff(picture, self._picture))
         )
@@ -250,6 +257,15 @@ def _profiles(values: Floats) -> list[list[float]]:
     inside = values.sum(axis=2) * _INSIDE
     rows, columns = ((inside.sum(axis=axis)[1:-1] / _LINE_COUNTS).tolist() for axis in (1, 0))
     return [rows, rows[::-1], columns, columns[::-1]]
+
+
+def _pattern(picture: Floats) -> Floats:
+    """Its detail with the same contrast everywhere, as a weighted unit vector."""
+    detail = picture - cv2.GaussianBlur(picture, (0, 0), _DETAIL_PIXELS)
+    contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), _DETAIL_PIXELS) + 1)
+    pattern = (detail / contrast).ravel() * np.sqrt(_WEIGHTS)
+    unit: Floats = pattern / (np.linalg.norm(pattern) + 1e-6)
+    return unit
 
 
 def _normalised(picture: Floats) -> tuple[Floats, float]:
