@@ -54,6 +54,14 @@ def test_a_hard_shadow_that_comes_over_a_still_target_is_no_cover(stage, last_ed
     assert sum(is_on(result, MIDDLE) for result in results) >= 110
 
 
+@pytest.mark.parametrize("growth", [0.65, 1.45])
+def test_a_target_that_has_come_nearer_during_a_gap_is_soon_at_its_size(stage, growth):
+    boxes = [MIDDLE] * 45 + [MIDDLE.grown(growth)] * 30
+    stamps = [index / 30 + 2 * (index >= 45) for index in range(len(boxes))]
+    results = follow(map(stage.frame, boxes), MIDDLE, stamps=stamps)
+    assert all(is_on(result, boxes[-1], 0.75) for result in results[55:])
+
+
 @pytest.mark.parametrize("name", ["otb/Fish", "vot/ball"])
 def test_a_still_target_is_kept_when_it_is_relit_or_starts_to_roll(videos, name):
     (target,) = find_targets([videos / name])

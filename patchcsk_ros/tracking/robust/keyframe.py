@@ -175,14 +175,19 @@ class Keyframe:
             self.is_covered = False
             self._take(picture, region)
         elif self.was_found and self.is_awaited(time):
-            fits = {s: self._correlation(_sample(frame, region.scaled(s, s))) for s in _OTHER_SIZES}
-            size = max(fits, key=fits.__getitem__)
-            return Fit((0, 0), (size, size), 0) if fits[size] > correlation else None
+            return self._other_size(frame, region, correlation)
+        elif is_outdated and not self.is_covered and self.is_fresh(time):  # as after a gap
+            return self._other_size(frame, region, parameters.outdated_correlation)
         return None
 
     def relight(self, gain: float) -> None:
         """Its correlations do not depend on the light, but its differences do."""
         self._picture, self._spread = self._picture * np.float32(gain), self._spread * gain
+
+    def _other_size(self, frame: Frame, region: Region, least: float) -> Fit | None:
+        fits = {s: self._correlation(_sample(frame, region.scaled(s, s))) for s in _OTHER_SIZES}
+        size = max(fits, key=fits.__getitem__)
+        return Fit((0, 0), (size, size), 0) if fits[size] > least else None
 
     def _has_held(self, seconds: float, since: float) -> bool:
         """Whether it has been exact for so long, and last after that time."""
