@@ -86,4 +86,5 @@ class Region(NamedTuple):
 
     def share_in(self, frame_width: int, frame_height: int) -> float:
         box = self.box()
-        return box.intersection(Box(0, 0, frame_width, frame_height)).area / box.area
+        share = box.intersection(Box(0, 0, frame_width, frame_height)).area / box.area
+        return round(share, 9)  # so that all of it is exactly 1

@@ -44,18 +44,15 @@ def copy_beside(looks: Pixels, frame: Frame, target: Region, apart: float) -> Re
     area, grey = to_grey(looks_of(frame, target, SCANNED_SIDES)), to_grey(looks)
     _, place = max(_best_at_size(area, grey, size, target, apart) for size in _SIZES)
     fit, region = best_near(looks, frame, place, FOLLOWED_SIDES)
-    return region if fit >= _SAME_LOOKS and _has_the_detail(looks, frame, region) else None
+    return region if fit >= _SAME_LOOKS and detail_fit(looks, frame, region) >= _SAME_DETAIL else None
 
 
-def _has_the_detail(looks: Pixels, frame: Frame, region: Region) -> bool:
+def detail_fit(looks: Pixels, frame: Frame, region: Region) -> float:
     """One edge, or one bright spot, correlates well with many things that are no copy."""
     wanted = _detail(looks)
     places = (region.shifted(x, y) for x in _NUDGES for y in _NUDGES)
-    return any(
-        cv2.matchTemplate(_detail(looks_of(frame, place)), wanted, cv2.TM_CCOEFF_NORMED)
-        >= _SAME_DETAIL
-        for place in places
-    )
+    details = (_detail(looks_of(frame, place)) for place in places)
+    return max(float(cv2.matchTemplate(d, wanted, cv2.TM_CCOEFF_NORMED).item()) for d in details)
 
 
 def _detail(looks: Pixels) -> Floats:

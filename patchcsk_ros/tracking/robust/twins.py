@@ -19,6 +19,7 @@ from patchcsk_ros.tracking.robust.copies import (
     TRACED_SIDES,
     best_near,
     copy_beside,
+    detail_fit,
     looks_of,
 )
 from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
@@ -37,6 +38,7 @@ class TwinParameters:
     scan_seconds: float = 0.3
     # Correlations of thumbnails.
     still_there: float = 0.75
+    claiming_detail: float = 0.65  # less than a whole copy has, since it may be partly hidden
     sudden_drop: float = 0.1  # while the target is missing, such a change may be the target
     near_sides: float = 2.5
     gone_sides: float = 3.5
@@ -147,16 +149,16 @@ class Twin:
 
     def has_better_claim(self, frame: Frame, found: Region) -> bool:
         """Whether a copy of what has been `found` is nearer than it to the target's last place."""
-        last = self._target
-        fit, other = best_near(
-            looks_of(frame, found), frame, found.at(last.centre), SCANNED_SIDES, found
-        )
+        last, looks = self._target, looks_of(frame, found)
+        fit, other = best_near(looks, frame, found.at(last.centre), SCANNED_SIDES, found)
         is_nearer = last.sides_to(other) < last.sides_to(found)
         # A target that comes out from behind its twin is found while it still touches it.
         is_explained = self.is_at(other) and (
             is_same_place(other, found, _TOUCHING) or not is_same_place(last, other, _HALF_OVER)
         )
-        return is_nearer and fit > self._parameters.still_there and not is_explained
+        if not is_nearer or is_explained or fit <= self._parameters.still_there:
+            return False
+        return detail_fit(looks, frame, other) > self._parameters.claiming_detail
 
     def follow(self, now: Now, seconds: float, target: Region, is_missing: bool) -> None:
         """`target` is where that was last seen. While it is missing, no twin is too far off."""
