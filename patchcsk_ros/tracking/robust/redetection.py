@@ -222,7 +222,7 @@ class Redetection:
             return True
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True
-        if self._twin.regions and where.distance(seen.region) < _APART_SIDES:
+        if self._twin.is_passing and where.distance(seen.region) < _APART_SIDES:
             return False  # the look-alike that the witnesses show is accounted for
         return any(
             witness.gives_alibi(where.frame, seen, camera.total, self._likeness)

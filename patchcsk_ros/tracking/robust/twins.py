@@ -49,7 +49,8 @@ class TwinParameters:
 class _Copy(NamedTuple):
     region: Region
     picture: Pixels
-    first_offset: complex | None  # from the target; None if it came as a surprise
+    first_offset: complex  # from the target
+    is_surprise: bool = False
     step: complex = 0j
     is_in_front: bool = False
     fit: float = 0.9
@@ -71,6 +72,14 @@ class Twin:
     @property
     def regions(self) -> list[Region]:
         return [self._copy.region] if self._copy else []
+
+    @property
+    def is_passing(self) -> bool:
+        """A neighbour that keeps its place, as on a shelf, is told from the target by that."""
+        if not (copy := self._copy):
+            return False
+        offset = copy.region.centre - self._target.centre
+        return abs(offset - copy.first_offset) > _APART * self._target.side
 
     def forget(self) -> None:
         self._copy: _Copy | None = None
@@ -132,7 +141,7 @@ class Twin:
             copy = self._find(looks_of(whole.frame, whole.region), now.frame, target, _HALF_OVER)
             # Unless it was beside the target before, it is the target, which has leapt.
             if copy and self._was_there(copy):
-                self._copy = copy._replace(first_offset=None)
+                self._copy = copy._replace(is_surprise=True)
         if self._copy and self.is_beside(target):
             self._copy = self._copy._replace(is_in_front=True)
         self.note_missing(now.time)
@@ -140,7 +149,8 @@ class Twin:
     def _note_jump(self, frame: Frame, place: Region) -> None:
         """What the box has jumped to is another object if it was beside the target a frame ago."""
         if not (self._was_missing or self.is_at(place)):
-            copy = _Copy(place, looks_of(frame, place), None, is_in_front=True)
+            offset = place.centre - self._target.centre
+            copy = _Copy(place, looks_of(frame, place), offset, is_surprise=True, is_in_front=True)
             self._copy = copy if self._was_there(copy) else self._copy
 
     def note_missing(self, time: float) -> None:
@@ -182,10 +192,7 @@ class Twin:
         share = around.share_in(now.frame.width, now.frame.height)
         if is_missing and share < _LEAVING_SHARE:  # too little of it shows to be followed
             return
-        self._copy = None
-        # A neighbour that keeps its place, as on a shelf, is told from the target by that.
-        offset, first = copy.region.centre - target.centre, copy.first_offset
-        has_moved = first is None or abs(offset - first) > _APART * target.side
+        has_moved, self._copy = copy.is_surprise or self.is_passing, None
         is_near = distance < parameters.near_sides and share >= _LEAVING_SHARE
         if has_moved and (is_near or is_missing):
             self._lurks_until = now.time + parameters.lurking_seconds
