@@ -89,6 +89,28 @@ def test_a_neighbour_on_a_conveyor_is_never_the_target(stage, spacing, speed):
     assert states(results[-100:]) == {"lost"}
 
 
+@pytest.mark.parametrize("pan", [0, 1])
+def test_a_neighbour_on_a_shelf_is_never_the_target(stage, pan):
+    target = Box.around(300, 180, 35, 85)
+    neighbours = [moved(target, 1.4 * target.width * n) for n in (-2, -1, 1, 2)]
+
+    def frame(index):
+        cover = moved(target.grown(1.3), 0, min(5 * (index - 75), 0))
+        image = stage.clean(target, *neighbours, others=[cover])
+        return stage.noisy(np.roll(image, pan * max(index - 60, 0), axis=1))
+
+    results = follow(map(frame, range(120)), target)
+    assert states(results[:50]) == {"tracking"}
+    assert min(overlaps(results, [moved(target, pan * max(n - 60, 0)) for n in range(120)])) > 0.3
+
+
+@pytest.mark.parametrize("way", [(-130.3, 20.7), (101.9, -33.1), (150.2, 5.4)])
+def test_a_still_target_that_turns_up_a_few_sides_away_is_found(stage, way):
+    back = moved(MIDDLE, *way)
+    shown = [[MIDDLE]] * 50 + [[]] * 20 + [[back]] * 30
+    assert is_on(follow((stage.frame(*boxes) for boxes in shown), MIDDLE)[-1], back)
+
+
 @pytest.mark.parametrize("twin_speed", [0, -1])
 def test_a_twin_out_of_reach_is_another_object_and_stays_one(stage, twin_speed):
     target = Box.around(120, 150, 60, 50)

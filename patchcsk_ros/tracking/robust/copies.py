@@ -12,12 +12,14 @@ from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.dcf.sampling import to_grey
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
 from patchcsk_ros.tracking.robust.thumbnails import PIXELS, thumbnail, trace
 
 _CORE = 0.8  # of each side; the rim would blur into the background
 SCANNED_SIDES, TRACED_SIDES, FOLLOWED_SIDES = 8.0, 2.5, 1.9  # of the core
 _SIZES = (9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
-_SAME_LOOKS, _SAME_DETAIL = 0.9, 0.83  # correlations
+_SAME_LOOKS, _SAME_DETAIL, _STOOD_THERE = 0.9, 0.83, 0.85  # correlations
+_IN_PLACE = 0.3  # of its width and height
 _NUDGES = (0, -0.03, 0.03)  # half a thumbnail pixel
 
 
@@ -44,7 +46,15 @@ def copy_beside(looks: Pixels, frame: Frame, target: Region, apart: float) -> Re
     area, grey = to_grey(looks_of(frame, target, SCANNED_SIDES)), to_grey(looks)
     _, place = max(_best_at_size(area, grey, size, target, apart) for size in _SIZES)
     fit, region = best_near(looks, frame, place, FOLLOWED_SIDES)
-    return region if fit >= _SAME_LOOKS and detail_fit(looks, frame, region) >= _SAME_DETAIL else None
+    return (
+        region if fit >= _SAME_LOOKS and detail_fit(looks, frame, region) >= _SAME_DETAIL else None
+    )
+
+
+def has_copy_at(looks: Pixels, then: Witness, place: Region) -> bool:
+    """On that past frame, apart from the target."""
+    fit, found = best_near(looks, then.frame, place, TRACED_SIDES, then.region)
+    return fit > _STOOD_THERE and is_same_place(place, found, _IN_PLACE)
 
 
 def detail_fit(looks: Pixels, frame: Frame, region: Region) -> float:

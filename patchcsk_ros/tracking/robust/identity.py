@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.copies import TRACED_SIDES, best_near, copy_beside, looks_of
+from patchcsk_ros.tracking.robust.copies import best_near, copy_beside, has_copy_at, looks_of
 from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place
 from patchcsk_ros.tracking.robust.motion import Velocities
 from patchcsk_ros.tracking.robust.twins import Twin
@@ -21,7 +21,6 @@ from patchcsk_ros.tracking.robust.twins import Twin
 # Shares of the target's width and height.
 _IN_PLACE, _STEP, _APART, _OWN = 0.3, 0.4, 0.7, 0.6
 _SAME_SIZE = 0.1  # as a logarithm
-_STOOD_THERE = 0.85  # a correlation
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,8 @@ class _Proof(NamedTuple):
         shifts = [seen.camera - then.camera]
         if _is_same_size(then.region, seen.region):  # else the two may have changed places
             shifts.append(seen.region.centre - then.region.centre)
-        for place in (copy.at(copy.centre - shift) for shift in shifts):
-            fit, found = best_near(self.looks, then.frame, place, TRACED_SIDES, then.region)
-            if fit > _STOOD_THERE and is_same_place(place, found, _IN_PLACE):
-                return True
-        return not then.is_intact
+        places = (copy.at(copy.centre - shift) for shift in shifts)
+        return any(has_copy_at(self.looks, then, place) for place in places) or not then.is_intact
 
 
 class Identity:

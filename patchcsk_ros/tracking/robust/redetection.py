@@ -12,6 +12,7 @@ from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
 from patchcsk_ros.tracking.robust.camera import CameraMotion
 from patchcsk_ros.tracking.robust.confidence import Verdict
+from patchcsk_ros.tracking.robust.copies import has_copy_at, looks_of
 from patchcsk_ros.tracking.robust.distractors import (
     DistractorParameters,
     Distractors,
@@ -81,6 +82,7 @@ class Redetection:
         self._distractors = Distractors(likeness)
         self._witnesses = [memory.trusted.witness]
         self._guesses = guesses(where, memory, parameters.proposals)
+        self._was_passed = twin.is_passing  # from now on, a turn of the camera would look so too
         self._evidence, self._turn = 0.0, 0
         self._floor = parameters.floors[1]
 
@@ -222,8 +224,13 @@ class Redetection:
             return True
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True
-        if self._twin.is_passing and where.distance(seen.region) < _APART_SIDES:
+        if self._twin.regions and self._was_passed and where.distance(seen.region) < _APART_SIDES:
             return False  # the look-alike that the witnesses show is accounted for
+        if self._twin.regions and is_awaited and not where.is_on_course(seen.region):
+            whole = self._witnesses[0]
+            place = seen.region.at(seen.region.centre - (camera.total - whole.camera))
+            if whole.is_intact and has_copy_at(looks_of(whole.frame, whole.region), whole, place):
+                return True
         return any(
             witness.gives_alibi(where.frame, seen, camera.total, self._likeness)
             for witness in self._witnesses
