@@ -25,6 +25,7 @@ _X, _Y = (np.repeat(each.ravel(), 3) for each in np.meshgrid(_ALONG, _ALONG))
 # The rim may be background.
 _WEIGHTS = np.clip(8 * (0.46 - np.hypot(_X, _Y)), 0, 1)
 _WEIGHTS /= _WEIGHTS.sum()
+_SIDE_WEIGHTS = _WEIGHTS * (np.array([_X, -_X, _Y, -_Y]) > 0.1)
 _INSIDE = np.hypot(*np.meshgrid(_ALONG, _ALONG)) < 0.48
 _LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
 _COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 15, 4
@@ -43,6 +44,7 @@ class KeyframeParameters:
     rigid_seconds: float = 0.3  # of an exact fit, before a cover is believed
     covered_seconds: float = 2.0  # for which it is believed without being seen
     changed_seconds: float = 0.2  # of a change all over, which was then no cover
+    changed_pattern: float = 0.7
     anchor_correlation: float = 0.93
     least_correlation: float = 0.6
     objection: float = 10.0  # log odds for each unit of correlation below that
@@ -175,7 +177,8 @@ class Keyframe:
             self.is_covered = False
             self._take(picture, region)
         elif self.was_found and self.is_awaited(time):
-            return self._other_size(frame, region, correlation)
+            least = max(correlation, parameters.replaced_correlation)
+            return self._other_size(frame, region, least)
         elif is_outdated and not self.is_covered and self.is_fresh(time):  # as after a gap
             return self._other_size(frame, region, parameters.outdated_correlation)
         return None
@@ -202,15 +205,19 @@ class Keyframe:
     def _shortfall(self, picture: Floats, least: float) -> float:
         """Of its correlation, or else that of its pattern alone, which a shadow leaves as it is."""
         if (correlation := self._correlation(picture)) < least:
-            correlation = max(correlation, float(_pattern(picture) @ _pattern(self._picture)))
+            correlation = max(correlation, *_pattern_fits(picture, self._picture, _WEIGHTS[None]))
         return max(least - correlation, 0)
 
     def _has_changed_all_over(self, picture: Floats) -> bool:
-        """As in another light. What a cover leaves of the target is as it was, along some side."""
-        least = _LAST_LINES * self._levels(self._parameters.clear_difference * _EASE)
-        return not self._shortfall(picture, self._parameters.least_correlation) and all(
-            sum(lines[-_LAST_LINES:]) > least
-            for lines in _profiles(cv2.absdiff(picture, self._picture))
+        """Whether it is itself at large, but nowhere in detail. A cover leaves a part as it was."""
+        parameters = self._parameters
+        clear = _LAST_LINES * self._levels(parameters.clear_difference * _EASE)
+        sides = _profiles(cv2.absdiff(picture, self._picture))
+        return (
+            all(sum(lines[-_LAST_LINES:]) > clear for lines in sides)
+            and self._correlation(picture) >= parameters.least_correlation
+            and max(_pattern_fits(picture, self._picture, _SIDE_WEIGHTS))
+            < parameters.changed_pattern
         )
 
     def _levels(self, difference: float) -> float:
@@ -264,13 +271,20 @@ def _profiles(values: Floats) -> list[list[float]]:
     return [rows, rows[::-1], columns, columns[::-1]]
 
 
+def _pattern_fits(a: Floats, b: Floats, weights: Floats) -> list[float]:
+    """The correlations of their detail, for each row of `weights`."""
+    x, y = _pattern(a), _pattern(b)
+    shared, x_power, y_power = np.array([x * y, x * x, y * y]) @ weights.T
+    fits: list[float] = (shared / np.sqrt(x_power * y_power + 1e-9)).tolist()
+    return fits
+
+
 def _pattern(picture: Floats) -> Floats:
-    """Its detail with the same contrast everywhere, as a weighted unit vector."""
+    """Its detail, with the same contrast everywhere."""
     detail = picture - cv2.GaussianBlur(picture, (0, 0), _DETAIL_PIXELS)
     contrast = np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), _DETAIL_PIXELS) + 1)
-    pattern = (detail / contrast).ravel() * np.sqrt(_WEIGHTS)
-    unit: Floats = pattern / (np.linalg.norm(pattern) + 1e-6)
-    return unit
+    pattern: Floats = (detail / contrast).ravel()
+    return pattern
 
 
 def _normalised(picture: Floats) -> tuple[Floats, float]:
