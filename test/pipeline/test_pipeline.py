@@ -70,10 +70,10 @@ def test_reset_drops_the_target_and_any_waiting_roi():
 
 def test_a_late_box_ends_where_a_prompt_one_does():
     prompt, late = Rig(), Rig()
-    prompt.start(BOXES[3], stamp(3))
+    prompt.requests.start(BOXES[3], stamp(3))
     expected = prompt.play(FRAMES[:20])[-1]
     late.play(FRAMES[:19])
-    late.start(BOXES[3], stamp(3))
+    late.requests.start(BOXES[3], stamp(3))
     assert late.send(FRAMES[19]).selected == expected.selected
 
 

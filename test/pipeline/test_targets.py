@@ -36,7 +36,7 @@ def test_an_roi_is_selected_and_an_added_target_only_where_it_is_alone():
     ] * 3
     single = Rig(initial_roi=A)
     single.send(THREE)
-    single.add(B, name="b")
+    single.requests.add(B, name="b")
     assert [(t.id, t.is_selected) for t in single.send(THREE).targets] == [("b", True)]
 
 
