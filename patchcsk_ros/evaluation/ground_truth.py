@@ -64,8 +64,7 @@ def _parse(line: Line) -> Box | None:
     if any(map(math.isnan, values)):
         return None
     if len(values) not in (4, 8) or not all(map(math.isfinite, values)):
-        expected = "x, y, width, height or a polygon"
-        raise ValueError(f"{line.where}: expected {expected}, not {line.text!r:.60}")
+        raise line.is_not("x, y, width, height or a polygon")
     if len(values) == 8:
         xs, ys = values[0::2], values[1::2]
         values = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import statistics
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +32,12 @@ def read_rows(path: Path) -> list[Row]:
 
 def rows_in(lines: list[Line], path: Path) -> list[Row]:
     below_the_heading = itertools.dropwhile(lambda line: not line.is_numeric, lines)
-    if not (rows := [_parse(line) for line in below_the_heading if line.fields]):
+    if not (filled := [line for line in below_the_heading if line.fields]):
         raise ValueError(f"{path} has no MOTChallenge rows")
+    rows, usual = list(map(_parse, filled)), statistics.mode(len(line.fields) for line in filled)
+    # An empty first cell would shift the rest.
+    if odd := next((line for line in filled if len(line.fields) != usual), None):
+        raise odd.is_not(f"{usual} fields as in the other rows")
     return rows
 
 
@@ -53,8 +58,7 @@ def format_row(frame: int, number: int, box: Box, score: float) -> str:
 def _parse(line: Line) -> Row:
     values, where = line.numbers(), line.where
     if len(values) < _FIELDS or not all(map(math.isfinite, values)):
-        expected = "frame, id, x, y, width, height, score"
-        raise ValueError(f"{where}: expected {expected}, not {line.text!r:.60}")
+        raise line.is_not("frame, id, x, y, width, height, score")
     frame, identity, x, y, width, height, *more = values
     if frame < 1 or frame % 1:
         raise ValueError(f"{where}: frames are whole numbers from 1, not {frame:g}")

@@ -31,6 +31,13 @@ class Line(NamedTuple):
         except ValueError:
             return []
 
+    def is_not(self, expected: str) -> ValueError:
+        """It names the first field that is no number, if any."""
+        for place, field in enumerate(self.fields, 1):
+            if not self._replace(fields=[field]).numbers():
+                return ValueError(f"{self.where}: field {place} is {field!r:.40}, not a number")
+        return ValueError(f"{self.where}: expected {expected}, not {self.text!r:.60}")
+
 
 def read_text(path: Path) -> str:
     try:
