@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import cv2
 
-from patchcsk_ros.io.footage import Shot, rate_of
-from patchcsk_ros.pipeline.images.layouts import PackedImage
+from patchcsk_ros.io.footage import Shot, open_footage, rate_of
+from patchcsk_ros.pipeline.images.layouts import Image, PackedImage
+from patchcsk_ros.pipeline.images.limits import FrameError
 
 _SILENT_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 
@@ -20,13 +21,19 @@ class LiveCamera:
 
     def __init__(self, device: str) -> None:
         self._device, self._is_file = device, not device.isdecimal() and Path(device).is_file()
-        self._capture = cv2.VideoCapture(int(device) if device.isdecimal() else device)
+        if self._is_file:
+            footage = open_footage(Path(device))
+            self._images, self.rate = (shot.image for shot in footage.shots), footage.rate
+        else:
+            capture = cv2.VideoCapture(int(device) if device.isdecimal() else device)
+            self._images, self.rate = _images_of(capture), rate_of(capture)
         # The time of day, but one that cannot jump.
         self._epoch_ns = time.time_ns() - time.monotonic_ns()
         if not (first := self._read()):
             cause = "it does not exist, is in use, or may not be read by this user"
             raise ValueError(f"the camera {device} gives no frame: {cause}")
-        self.rate, self._first = rate_of(self._capture), first
+        self._first = first
+        self._failure: Exception | None = None
         self._newest: Shot | None = None
         self._arrival, self._is_stopped = threading.Condition(), False
         self._reader = threading.Thread(target=self._keep_reading, daemon=True)
@@ -52,6 +59,8 @@ class LiveCamera:
         with self._arrival:
             while not (self._newest or self._is_stopped):
                 if self._is_file and not self._reader.is_alive():
+                    if self._failure:
+                        raise self._failure
                     return None
                 if not self._reader.is_alive() or time.monotonic() > deadline:
                     raise ValueError(f"the camera {self._device} has stopped sending frames")
@@ -64,14 +73,25 @@ class LiveCamera:
         while not self._is_stopped:
             if self._is_file:
                 time.sleep(max((due := due + 1 / self.rate) - time.monotonic(), 0))
-            if not (shot := self._read()):
+            try:
+                shot = self._read()
+            except (ValueError, ImportError) as error:
+                shot, self._failure = None, error
+            if not shot:
                 break
             with self._arrival:
                 self._newest = shot
                 self._arrival.notify()
-        self._capture.release()
+        self._images.close()
 
     def _read(self) -> Shot | None:
-        pixels = self._capture.read()[1]
-        stamp_ns = self._epoch_ns + time.monotonic_ns()
-        return None if pixels is None else Shot(stamp_ns, PackedImage(pixels, pixels.nbytes))
+        image = next(self._images, None)
+        return None if image is None else Shot(self._epoch_ns + time.monotonic_ns(), image)
+
+
+def _images_of(capture: cv2.VideoCapture) -> Generator[Image | FrameError, None, None]:
+    try:
+        while (pixels := capture.read()[1]) is not None:
+            yield PackedImage(pixels, pixels.nbytes)
+    finally:
+        capture.release()

@@ -19,7 +19,7 @@ from patchcsk_ros.io.bag import Bag
 from patchcsk_ros.io.live import LiveCamera
 from support.command import Outcome, boxes_of, command_line, patchcsk, patchcsk_apart, write_folder
 from support.scenes import START, drift, noisy, picture
-from support.videos import write_video
+from support.videos import cut, write_video
 
 ROI = ("--roi", "100,80,64,48")
 PATIENCE = 60
@@ -119,6 +119,12 @@ def test_a_video_plays_as_a_camera_to_its_end(capfd, tmp_path):
         "overwrite"
     )
     assert patchcsk(capfd, "track", video, "--camera", video, *ROI).is_refusal("either")
+
+
+def test_a_video_that_is_cut_short_fails_as_a_camera_too(tmp_path):
+    random = np.random.default_rng(0)
+    video = write_video(tmp_path / "a.mkv", [noisy(picture(START), 4, random) for _ in range(20)])
+    assert patchcsk_apart("track", "--camera", cut(video, 0.6), *ROI).is_refusal("cut short")
 
 
 @pytest.mark.parametrize("device", ["97", "missing"])
