@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from argparse import Namespace
-from pathlib import Path
 
 from patchcsk_ros.cli.outputs import Output, check_outputs
 from patchcsk_ros.cli.recording import Recording
@@ -33,7 +32,7 @@ def run(options: Namespace) -> int:
     )
 
     _print_figures(comparison, reference, difference)
-    if failures and reference.is_run and (note := _about_libraries(options.run, options.reference)):
+    if failures and reference.is_run and (note := _about_libraries(notes.versions, options)):
         print(note)
     if options.plot or options.picture:
         _draw(options, comparison, reference, difference)
@@ -89,8 +88,9 @@ def _described(pair: Pair, is_one_of_several: bool) -> str:
     return f"{pair.frame}, {both}{whose}{', under another id' if pair.has_changed_id else ''}"
 
 
-def _about_libraries(run: Path, baseline: Path) -> str:
-    ours, theirs = read_notes(run).versions, read_notes(baseline).versions
+def _about_libraries(ours: dict[str, str], options: Namespace) -> str:
+    run, baseline = options.run, options.reference
+    theirs = read_notes(baseline).versions
     if not (ours and theirs):
         return f"libraries: unknown, since there is no {notes_beside(baseline if ours else run)}"
     changes = [

@@ -27,7 +27,7 @@ class Recording:
             self.bag = bag.Bag(path)
             self.topic = bag_topics.image_topic(self.bag, topic)
         elif topic and path.exists():
-            raise ValueError(f"{path} is not a bag, so it has no topics")
+            raise has_no_topics(path)
 
     def __enter__(self) -> Recording:
         return self
@@ -50,6 +50,10 @@ class Recording:
         if isinstance(image, FrameError):
             raise ValueError(f"frame {number} cannot be read: {image}")
         return image
+
+
+def has_no_topics(source: object) -> ValueError:
+    return ValueError(f"{source} is not a bag, so it has no topics")
 
 
 def ends_before(source: object, frame: int) -> ValueError:

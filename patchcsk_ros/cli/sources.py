@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from patchcsk_ros.cli.recording import Recording
+from patchcsk_ros.cli.recording import Recording, has_no_topics
 from patchcsk_ros.cli.window import Window
 from patchcsk_ros.io.footage import Footage, Shot
 from patchcsk_ros.io.late_detector import LateDetector
@@ -35,7 +35,7 @@ class Replay(NamedTuple):
 
 def check_has_no_topics(options: Namespace) -> None:
     if any(getattr(options, name) for name in _BAG_OPTIONS):
-        raise ValueError(f"{options.source or 'a camera'} is not a bag, so it has no topics")
+        raise has_no_topics(options.source or "a camera")
 
 
 def live_footage(
@@ -71,6 +71,7 @@ def replay_of_footage(
 def replay_of_bag(
     recording: Recording,
     options: Namespace,
+    has_rois: bool,
     pipeline: Pipeline,
     detector: LateDetector | None,
     on_late_positions: LatePositions,
@@ -89,9 +90,9 @@ def replay_of_bag(
             warn(f"there is no pose, since {depths[0]} comes with no calibration")
     topics = bag_replay.Topics(
         image,
-        bag_topics.roi_topics(bag, options.roi_topic, may_guess=not options.roi),
+        bag_topics.roi_topics(bag, options.roi_topic, may_guess=not has_rois),
         bag_topics.detection_topics(bag, options.detections_topic, may_guess=wants_detector),
-        [] if options.roi else bag_topics.command_topics(bag),
+        {} if has_rois else bag_topics.command_topics(bag),
         calibrations,
         depths if calibrations else [],
     )

@@ -65,7 +65,9 @@ def _check(options: Namespace, settings: Settings) -> None:
         raise ValueError("--camera-info-topic and --depth-topic are for --out-bag")
     if options.camera is not None and (options.detections or options.series):
         raise ValueError("--detections and --series are for a recording, not for --camera")
-    with_targets(settings, options)  # so that a mistake shows before a box is drawn
+    with_targets(
+        settings, options, boxes_given(options)
+    )  # so that a mistake shows before a box is drawn
     played = None if options.camera is None else Path(options.camera)
     inputs = [options.source, played, options.config, options.detections]
     check_outputs(outputs_of(options), inputs, options.force)
@@ -76,6 +78,7 @@ class _Run:
 
     def __init__(self, options: Namespace, settings: Settings, stack: ExitStack) -> None:
         self._options, self._settings, self._stack = options, settings, stack
+        self._rois = boxes_given(options)
         self._warnings: list[str] = []
         self._camera: LiveCamera | None = None
         self._window = None
@@ -121,7 +124,7 @@ class _Run:
         if recording.bag:
             on_late = self._bag.write_positions if self._bag else lambda *_: None
             replay = sources.replay_of_bag(
-                recording, options, self._pipeline, detector, on_late, _warn
+                recording, options, bool(self._rois), self._pipeline, detector, on_late, _warn
             )
         else:
             footage = recording.footage(options.start)
@@ -145,17 +148,18 @@ class _Run:
         return sources.replay_of_footage(footage, self._pipeline, None)
 
     def _take(self, picked: Box) -> None:
-        options = self._options
-        options.roi = ["{:g},{:g},{:g},{:g}".format(*picked)]
+        options, self._rois = self._options, [picked]
+        roi = "{:g},{:g},{:g},{:g}".format(*picked)
         start = f" --start {options.start}" if options.start else ""
-        print(f"to repeat this run, give: --roi {options.roi[0]}{start}", file=sys.stderr)
+        print(f"to repeat this run, give: --roi {roi}{start}", file=sys.stderr)
         if self._window and not options.show:
             self._window.hide()
 
     def _start_pipeline(self) -> None:
         log = Log(lambda _: None, self._warnings.append)
-        self._pipeline = Pipeline(with_targets(self._settings, self._options), log, is_replay=True)
-        for box in boxes_given(self._options)[1:]:
+        settings = with_targets(self._settings, self._options, self._rois)
+        self._pipeline = Pipeline(settings, log, is_replay=True)
+        for box in self._rois[1:]:
             self._pipeline.requests.add(box)
 
     def _screens(self, rate: float) -> list[Screen]:
@@ -174,7 +178,7 @@ class _Run:
     def _checked(self, steps: Iterator[Step], has_recorded_boxes: bool) -> Iterator[Step]:
         """The steps, with warnings printed. A run in which no track can start is an error."""
         table, warnings, options = self._pipeline.table, self._warnings, self._options
-        rois, step = len(options.roi or []), None
+        rois, step = len(self._rois), None
         for step in steps:
             if step.result and rois > 1 and table.started < rois:
                 raise ValueError(f"a --roi cannot be tracked: {warnings[-1]}")

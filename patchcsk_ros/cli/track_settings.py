@@ -23,8 +23,7 @@ def configured(config: Path | None, warn: Callable[[str], None]) -> Settings:
         raise ValueError(f"{config}: {error}") from None
 
 
-def with_targets(settings: Settings, options: Namespace) -> Settings:
-    rois = boxes_given(options)
+def with_targets(settings: Settings, options: Namespace, rois: list[Box]) -> Settings:
     changes: dict[str, object] = {"initial_roi": rois[0]} if rois else {}
     places = (
         max(settings.max_targets, len(rois)) if options.max_targets is None else options.max_targets

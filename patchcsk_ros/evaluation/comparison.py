@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from patchcsk_ros.evaluation.metrics import IOU_THRESHOLDS, NEAR_PIXELS, WRONG_IOU
+from patchcsk_ros.evaluation.metrics import NEAR_PIXELS, WRONG_IOU, auc_of
 from patchcsk_ros.evaluation.pairing import SAME_IOU, Pair, pairs_of
 from patchcsk_ros.evaluation.reference import Reference
 from patchcsk_ros.io.run_csv import Run
@@ -32,8 +32,7 @@ class Comparison:
 
     def __init__(self, run: Run, reference: Reference) -> None:
         self.pairs = pairs = pairs_of(run, reference)
-        ious = np.array([pair.iou for pair in pairs])
-        self.auc = float(np.mean([np.mean(ious > least) for least in IOU_THRESHOLDS]))
+        self.auc = auc_of(np.array([pair.iou for pair in pairs]))
         self.precision = sum(map(_is_near, pairs)) / len(pairs)
         self.silent_frames = sum(not run[frame] for frame in reference.frames)
         self.has_a_box = any(pair.box for pair in pairs)
@@ -46,9 +45,9 @@ class Comparison:
         """With no `tolerance`, the first that is missed, wrong or under another id."""
 
         def differs(pair: Pair) -> bool:
-            is_off = tolerance is not None and _edge_distance(pair) > tolerance + _ROUNDING
-            is_bad = tolerance is None and (_is_missed(pair) or _is_wrong(pair))
-            return is_off or is_bad or pair.has_changed_id
+            if tolerance is None:
+                return _is_missed(pair) or _is_wrong(pair) or pair.has_changed_id
+            return _is_off(pair, tolerance) or pair.has_changed_id
 
         return next(filter(differs, self.pairs), None)
 
@@ -57,7 +56,7 @@ class Comparison:
         if limits.min_auc is not None and self.auc < limits.min_auc:
             failures.append(f"the AUC is below {limits.min_auc:g}")
         tolerance = limits.tolerance
-        if tolerance is not None and max(map(_edge_distance, self.pairs)) > tolerance + _ROUNDING:
+        if tolerance is not None and any(_is_off(pair, tolerance) for pair in self.pairs):
             failures.append(f"a frame differs by more than {tolerance:g} px")
         if limits.max_missed is not None and self.missed > limits.max_missed:
             failures.append(f"more than {limits.max_missed:g} of the frames are missed")
@@ -73,8 +72,7 @@ def _is_wrong(pair: Pair) -> bool:
 
 
 def _is_missed(pair: Pair) -> bool:
-    is_off = pair.iou < SAME_IOU and _edge_distance(pair) > _HARMLESS_PIXELS + _ROUNDING
-    return bool(pair.reference) and is_off
+    return bool(pair.reference) and pair.iou < SAME_IOU and _is_off(pair, _HARMLESS_PIXELS)
 
 
 def _is_near(pair: Pair) -> bool:
@@ -82,8 +80,10 @@ def _is_near(pair: Pair) -> bool:
     return bool(a and b and math.dist(a.centre, b.centre) <= NEAR_PIXELS)
 
 
-def _edge_distance(pair: Pair) -> float:
+def _is_off(pair: Pair, pixels: float) -> bool:
+    """Whether any edge is, by more than that."""
     if not ((a := pair.box) and (b := pair.reference)):
-        return math.inf
+        return True
     left, top = a.x - b.x, a.y - b.y
-    return max(map(abs, (left, top, left + a.width - b.width, top + a.height - b.height)))
+    edges = left, top, left + a.width - b.width, top + a.height - b.height
+    return max(map(abs, edges)) > pixels + _ROUNDING

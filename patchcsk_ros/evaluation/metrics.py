@@ -21,6 +21,11 @@ NEAR_PIXELS = 20
 WRONG_IOU = 0.1
 
 
+def auc_of(overlaps: Floats) -> float:
+    """The area under the success curve."""
+    return float(np.mean([np.mean(overlaps > least) for least in IOU_THRESHOLDS]))
+
+
 class Measures(NamedTuple):
     """Precision is the mean IoU over frames with a box, and recall over those with a target."""
 
@@ -95,7 +100,7 @@ class Scores:
 
     @property
     def auc(self) -> float:
-        return float(self.success_curve.mean())
+        return auc_of(self.overlaps)
 
     def above(self, iou: float) -> float:
         return float(np.mean(self.overlaps > iou))

@@ -37,6 +37,7 @@ class Bag:
         for storage in self._storages:
             self._counts.update(storage.counts)
         self._promised = listing.counts if listing else {}
+        self._firsts: dict[str, Any] = {}
 
     def close(self) -> None:
         self._unpacked.cleanup()
@@ -58,7 +59,9 @@ class Bag:
 
     def first(self, topic: str) -> Any:
         """That topic's first message, or None."""
-        return next((record.message for record in self.records([topic])), None)
+        if topic not in self._firsts:
+            self._firsts[topic] = next((record.message for record in self.records([topic])), None)
+        return self._firsts[topic]
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         # Only these topics' definitions are parsed, so a strange type elsewhere does no harm.

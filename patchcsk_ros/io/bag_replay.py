@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from patchcsk_ros.io.bag import Bag
+from patchcsk_ros.io.bag_topics import Feeder
 from patchcsk_ros.io.footage import Footage, Shot
 from patchcsk_ros.io.late_detector import LateDetector
 from patchcsk_ros.io.replay import Step
@@ -17,8 +18,6 @@ from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 
-_COMMANDS = {"add": feed.feed_add, "select": feed.feed_select, "remove": feed.feed_remove}
-
 # Given the positions that a depth image completes after their frame, and when it was received.
 LatePositions = Callable[[Sequence[Position], int], object]
 
@@ -27,7 +26,7 @@ class Topics(NamedTuple):
     image: str
     rois: list[str]
     detections: list[str]
-    commands: list[str]
+    commands: dict[str, Feeder]
     calibrations: list[str]
     depths: list[str]
 
@@ -68,7 +67,7 @@ def replay_bag(
         elif topic in topics.rois:
             feed.feed_roi(pipeline, message)
         elif topic in topics.commands:
-            _COMMANDS[topic.rpartition("/")[2]](pipeline, message)
+            topics.commands[topic](pipeline, message)
         else:
             feed.feed_detections(pipeline, message)
 

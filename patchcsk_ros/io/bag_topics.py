@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from patchcsk_ros.io import message_types as types
 from patchcsk_ros.io.bag import Bag
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline import feed
+from patchcsk_ros.pipeline.pipeline import Pipeline
 
-COMMANDS = {"add": types.DETECTION, "select": types.STRING, "remove": types.STRING}
+Feeder = Callable[[Pipeline, Any], None]
+
+_COMMANDS = (
+    ("add", types.DETECTION, feed.feed_add),
+    ("select", types.STRING, feed.feed_select),
+    ("remove", types.STRING, feed.feed_remove),
+)
 _MOST_LISTED = 8
 _DEPTH_ENCODINGS = ("16UC1", "32FC1", "mono16")
 _PACKED_DEPTH = "compressedDepth"
@@ -80,13 +88,13 @@ def detection_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
     return _only(bag, "detector", others, "--detections-topic") if may_guess else []
 
 
-def command_topics(bag: Bag) -> list[str]:
-    return [
-        topic
-        for name, kind in COMMANDS.items()
+def command_topics(bag: Bag) -> dict[str, Feeder]:
+    return {
+        topic: feeder
+        for name, kind, feeder in _COMMANDS
         for topic in bag.topics(kind)
         if f"/{topic}".endswith(f"/{TRACKER_NAME}/{name}")
-    ]
+    }
 
 
 def _named(bag: Bag, kind: str, found: list[str], *spellings: str) -> str:
