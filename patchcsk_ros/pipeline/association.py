@@ -26,7 +26,6 @@ _RECOVERY_LIKENESS = 0.6  # a tracker's score
 _UNLIKE, _ALIKE, _LEAST_LIKENESS = 0.3, 0.6, (0.5, 0.0)
 _RELABELLED_IOU = 0.7  # from which a box is the target's, whatever its class
 _NEW_SECONDS = 2.0
-_NEAR_SIDES = 5.0  # of the area around a box
 _MOST_EXAMINED = 3  # pairs in one message, by a missing target's own tracker
 
 
@@ -46,11 +45,9 @@ class Message:
         ious = overlaps(self.boxes, self.boxes) - np.eye(len(found))
         areas = np.array([box.area for box in self.boxes])
         covered = ious / (1 + ious) * (1 + areas / areas[:, None])
-        shares = covered.max(axis=1, initial=0).tolist()
-        near = overlaps([box.grown(_NEAR_SIDES) for box in self.boxes], self.boxes) > 0
         self.samples = [
-            Sample(each, signature(image, each.box), 1 - share, frame.seconds, count == 1)
-            for each, share, count in zip(found, shares, near.sum(axis=1).tolist(), strict=True)
+            Sample(each, signature(image, each.box), 1 - share, frame.seconds)
+            for each, share in zip(found, covered.max(axis=1, initial=0).tolist(), strict=True)
         ]
 
     def claim_of(self, track: Track) -> Claim | None:
@@ -92,7 +89,7 @@ def _is_a_stranger(message: Message, column: int, track: Track | None) -> bool:
     sample, tracked = message.samples[column], track.box_on(message.frame)
     if tracked and tracked.iou(sample.found.box) >= _FIRST_AGREEING_IOU:
         return False
-    if not track.is_unmistakably(sample) and track.rules_out(message.frame, sample.found.box):
+    if track.rules_out(message.frame, sample.found.box):
         return True
     looks = sample.signature @ track.detected.signature
     if looks >= _UNLIKE * sample.clear and not track.detected.is_missed:

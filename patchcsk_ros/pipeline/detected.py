@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,6 @@ _SIGNATURE_SECONDS = 0.7
 _VELOCITY_SECONDS = 0.35
 _COURSE_SECONDS, _COAST_SECONDS = 0.6, 1.0
 _CONFIRMING_HITS = 3
-_CALM_SECONDS = 3.0
 _MISSES, _MISSED_SECONDS = 2, 0.15
 
 
@@ -42,7 +40,6 @@ class Sample(NamedTuple):
     signature: Floats
     clear: float
     seconds: float
-    is_alone: bool  # no other box is even near it
 
 
 class DetectedObject:
@@ -55,7 +52,6 @@ class DetectedObject:
         self.hits, self.misses = 1, 0  # the misses are those since the last hit
         self.missed_for = 0.0  # seconds
         self.shared_misses = 0  # of them, on frames where a user's tracker had no box either
-        self._disturbed_at = -math.inf if first.is_alone else first.seconds
 
     @property
     def is_missed(self) -> bool:
@@ -74,11 +70,6 @@ class DetectedObject:
         """Whether `predict` can be relied on."""
         return self.is_confirmed and not self.misses and seconds - self.seconds < _COURSE_SECONDS
 
-    def is_unmistakable(self, sample: Sample) -> bool:
-        """Whether it has long been found in every message, up to this box, with nothing near."""
-        is_calm = sample.seconds - self._disturbed_at > _CALM_SECONDS
-        return is_calm and sample.is_alone and self.has_course_at(sample.seconds)
-
     def is_other_than(self, target: DetectedObject) -> bool:
         """Whether this was there by the time that `target` was last seen, so cannot be it."""
         return self is not target and self.first_seconds <= max(target.seconds, target.vouched_at)
@@ -88,8 +79,6 @@ class DetectedObject:
         return self.box._replace(x=self.box.x + way.real, y=self.box.y + way.imag)
 
     def hit(self, sample: Sample) -> None:
-        if self.misses or not sample.is_alone or sample.seconds - self.seconds >= _COURSE_SECONDS:
-            self._disturbed_at = sample.seconds
         if (elapsed := sample.seconds - self.seconds) > 0:
             way = complex(*sample.found.box.centre) - complex(*self.box.centre)
             watched = min(sample.seconds - self.first_seconds, _VELOCITY_SECONDS)

@@ -52,7 +52,7 @@ class Handoff:
         for index, sample in enumerate(message.samples):
             track, known = owners.get(index, (None, None))
             if track:
-                track.take(sample, frames)
+                track.take(sample.found, frames)
                 if known and track.detected:  # it had passed for a bystander
                     self._objects.remove(known)
                 known = track.detected or known

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from patchcsk_ros.pipeline.correction import Correction, moved, offset_between
-from patchcsk_ros.pipeline.detected import DetectedObject, Sample
+from patchcsk_ros.pipeline.detected import DetectedObject
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.pipeline.history import StampedFrame
 from patchcsk_ros.pipeline.images.exposure import Exposure
@@ -150,9 +150,9 @@ class Track:
     def may_be(self, found: Detection) -> bool:
         return not (self.class_id and found.class_id) or found.is_of([self.class_id])
 
-    def take(self, sample: Sample, frames: Sequence[StampedFrame]) -> None:
+    def take(self, found: Detection, frames: Sequence[StampedFrame]) -> None:
         """A detector's box that is this target's, on the first of `frames`."""
-        found, then = sample.found, frames[0]
+        then = frames[0]
         if found.class_id and self.may_be(found):
             self.class_id = found.class_id
         elapsed = then.seconds - self.detected.seconds if self.detected else 0.0
@@ -168,19 +168,12 @@ class Track:
             self._correction.observe(offset_between(own, found.box), wander)
             if self.has_box and np.abs(self._correction.taken_in).max() > _TAKE_IN:
                 self._take_in(self._correction.taken_in)
-        elif not self.is_behind:
-            # A box that agrees is from before the loss, and says nothing of what came after.
-            is_trusted = not self.is_chosen or (not agrees and self.is_unmistakably(sample))
-            if is_trusted or not self.rules_out(frames[-1], found.box):
-                self._recover(found.box, frames)
+        elif not (self.is_behind or (self.is_chosen and self.rules_out(frames[-1], found.box))):
+            self._recover(found.box, frames)
 
     def likeness(self, frame: StampedFrame, box: Box) -> float:
         image = self._exposure.apply(frame.image, box, in_sight=False)
         return self.tracker.likeness(image, moved(box, -self._correction.habit))
-
-    def is_unmistakably(self, sample: Sample) -> bool:
-        """Then it may look as it likes, as when a ball starts to roll."""
-        return bool(self.detected and self.detected.is_unmistakable(sample))
 
     def rules_out(self, frame: StampedFrame, box: Box) -> bool:
         image = self._exposure.apply(frame.image, box, in_sight=False)

@@ -106,15 +106,12 @@ def test_a_lost_track_is_recovered_when_class_and_appearance_agree(texture, clas
     assert not recovers or answer.sighting.scale == pytest.approx((2, 2), rel=0.02)
 
 
-@pytest.mark.parametrize("gap", [[], [None] * 3])
-def test_a_target_may_turn_over_only_while_the_detector_never_misses_it(gap):
-    """It keeps its colours, but neither its picture nor its place."""
-    rig, rolled = started(), moved(START, 20)
-    over = picture(extra=[(7, rolled)])
-    for index, box in enumerate([START] * 45 + gap + [rolled] * 20, 1):
-        answer = rig.send({START: STILL, rolled: over, None: picture()}[box])
-        rig.requests.consider([cup(box)] if box else [], stamp(index))
-    assert bool(answer.sighting and answer.sighting.box.iou(rolled) > 0.7) == (not gap)
+def test_a_rigid_target_is_not_taken_over_by_another_picture_though_the_detector_never_misses():
+    rig, beside = started(), moved(START, 20)
+    for index, box in enumerate([START] * 45 + [beside] * 20, 1):
+        answer = rig.send(STILL if box is START else picture(extra=[(7, beside)]))
+        rig.requests.consider([cup(box)], stamp(index))
+        assert bool(answer.sighting) == (box is START)
 
 
 def test_a_twin_that_the_detector_saw_beside_the_target_is_not_taken():
