@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import statistics
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,11 +33,10 @@ def rows_in(lines: list[Line], path: Path) -> list[Row]:
     below_the_heading = itertools.dropwhile(lambda line: not line.is_numeric, lines)
     if not (filled := [line for line in below_the_heading if line.fields]):
         raise ValueError(f"{path} has no MOTChallenge rows")
-    rows, usual = list(map(_parse, filled)), statistics.mode(len(line.fields) for line in filled)
-    # An empty first cell would shift the rest.
-    if odd := next((line for line in filled if len(line.fields) != usual), None):
-        raise odd.is_not(f"{usual} fields as in the other rows")
-    return rows
+    margin = min(line.empty_cells for line in filled)
+    if shifted := next((line for line in filled if line.empty_cells > margin), None):
+        raise ValueError(f"{shifted.where}: its first cell, the frame, is empty")
+    return list(map(_parse, filled))
 
 
 def detections_by_frame(rows: list[Row], score_divisor: float) -> dict[int, list[Detection]]:

@@ -13,11 +13,12 @@ _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's error
 
 
 class Line(NamedTuple):
-    """`where` names the file and the line, for a message."""
+    """`where` names the file and the line, for a message. `empty_cells` precede `fields`."""
 
     where: str
     text: str
     fields: list[str]
+    empty_cells: int
 
     @property
     def is_numeric(self) -> bool:
@@ -57,14 +58,15 @@ def begins_with(path: Path, text: str) -> bool:
 def lines_in(whole: str, path: Path) -> list[Line]:
     """All but comments, each split by its own delimiter: published ground truth mixes them."""
     lines = []
-    for number, text in enumerate(whole.splitlines(), 1):
-        if not _COMMENT.match(text := text.strip()):
+    for number, raw in enumerate(whole.splitlines(), 1):
+        if not _COMMENT.match(text := raw.strip()):
             row = text.strip(" \t,;")
             if len(fields := fields_of(row, _delimiter_of(text))) < _FEWEST_FIELDS:
                 fields = fields_of(_ANY_DELIMITER.sub(",", row), ",")
             while fields and not fields[-1]:
                 fields.pop()
-            lines.append(Line(f"{path}, line {number}", text, fields))
+            empty_cells = len(raw.partition(row)[0].replace(" ", "")) if row else 0
+            lines.append(Line(f"{path}, line {number}", text, fields, empty_cells))
     return lines
 
 

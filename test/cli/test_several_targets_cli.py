@@ -92,7 +92,7 @@ def test_resaved_rows_read_alike(tmp_path, sequence, resaved):
     assert read_rows(tmp_path / "rows.txt") == read_rows(sequence / "gt/gt.txt")
 
 
-@pytest.mark.parametrize(("cell", "cause"), [("", "7 fields as in"), ("N/A", "field 1 is 'N/A'")])
+@pytest.mark.parametrize(("cell", "cause"), [("", "is empty"), ("N/A", "field 1 is 'N/A'")])
 def test_a_bad_first_cell_is_named(tmp_path, cell, cause):
     (tmp_path / "det.txt").write_text("".join(f"{n},1,9,9,20,20,1\n" for n in (cell, 2, 3)))
     with pytest.raises(ValueError, match=f"line 1.*{cause}"):
