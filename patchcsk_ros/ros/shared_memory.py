@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 
 _FOLDER = Path("/dev/shm")
 _NEEDED = 2**27  # twice the profile's segment; Docker's default is half of this
@@ -23,5 +24,6 @@ def make_room_for_frames() -> None:
     has_room = _FOLDER.is_dir() and shutil.disk_usage(_FOLDER).free >= _NEEDED
     if has_room and not (has_variable or has_file):
         name = "FASTDDS" if os.environ.get("ROS_DISTRO", "") >= "kilted" else "FASTRTPS"
-        profile = f"{get_package_share_directory('patchcsk_ros')}/config/fastdds_large_images.xml"
-        os.environ[f"{name}_DEFAULT_PROFILES_FILE"] = profile
+        with suppress(PackageNotFoundError):  # installed by pip, outside any workspace
+            share = get_package_share_directory("patchcsk_ros")
+            os.environ[f"{name}_DEFAULT_PROFILES_FILE"] = f"{share}/config/fastdds_large_images.xml"
