@@ -104,6 +104,35 @@ def test_a_neighbour_on_a_shelf_is_never_the_target(stage, pan):
     assert min(overlaps(results, [moved(target, pan * max(n - 60, 0)) for n in range(120)])) > 0.3
 
 
+@pytest.mark.parametrize("spacing", [1.4, 2.2])
+def test_a_passer_by_who_uncovers_a_neighbour_first(stage, spacing):
+    target = Box.around(300, 180, 35, 85)
+    shelf = stage.clean(target, moved(target, -spacing * target.width))
+
+    def frame(index):
+        image, left = shelf.copy(), 60 + 8 * max(index - 50, 0)
+        image[:, left : left + 80] = (60, 40, 30)
+        return stage.noisy(image)
+
+    results = follow(map(frame, range(110)), target)
+    assert min(overlaps(results, [target] * len(results))) > 0.3
+    assert is_on(results[-1], target)
+
+
+def test_a_pole_is_no_twin_of_a_target_with_one_straight_edge():
+    stage = Stage.generated()
+    stage.target = np.full((56, 64, 3), 200, np.uint8)
+    stage.target[:, 48:] = 50
+    cv2.putText(stage.target, "A", (8, 38), cv2.FONT_HERSHEY_SIMPLEX, 1, (0, 0, 180), 2)
+
+    def frame(index):
+        image, left = stage.clean(MIDDLE), 110 + 3 * index
+        image[:, left : left + 24] = 45
+        return stage.noisy(image)
+
+    assert is_on(follow(map(frame, range(110)), MIDDLE)[-1], MIDDLE)
+
+
 @pytest.mark.parametrize("way", [(-130.3, 20.7), (101.9, -33.1), (150.2, 5.4)])
 def test_a_still_target_that_turns_up_a_few_sides_away_is_found(stage, way):
     back = moved(MIDDLE, *way)

@@ -21,6 +21,7 @@ _STRIP, _HALF_ROWS = np.s_[20:40, 32:40], 10  # of that area: the target's right
 # Where the strip's corner is on the target, and on a twin from a quarter to a whole side behind.
 _OWN, _BEHIND = np.s_[18:23, 30:35], np.s_[12:29, 6:27]
 _SAME_DETAIL, _ITS_OWN_PATTERN = 0.85, 0.7  # correlations
+_LEAST_CROSSING = 0.15
 
 
 def shows_twice(whole: Witness, frame: Frame, target: Region) -> bool:
@@ -28,11 +29,20 @@ def shows_twice(whole: Witness, frame: Frame, target: Region) -> bool:
     then, now = _detail(whole.frame, whole.region), _detail(frame, target)
     for turns in range(4):
         before, after = (np.ascontiguousarray(np.rot90(each, turns)) for each in (then, now))
+        if _is_one_edge(before[_STRIP]):
+            continue
         fits = _fits(before, after)
         is_double = min(fits[_OWN].max(), fits[_BEHIND].max()) >= _SAME_DETAIL
         if is_double and _fits(before, before)[_BEHIND].max() < _ITS_OWN_PATTERN:
             return True
     return False
+
+
+def _is_one_edge(strip: Floats) -> bool:
+    """Then any straight edge would fit it."""
+    slopes = np.reshape(np.gradient(strip, axis=(0, 1)), (2, -1))
+    weakest, strongest = np.linalg.eigvalsh(slopes @ slopes.T)
+    return bool(weakest < _LEAST_CROSSING * strongest)
 
 
 def _fits(source: Floats, area: Floats) -> Floats:

@@ -15,7 +15,7 @@ from patchcsk_ros.tracking.robust.confidence import Belief, Custody, Verdict
 from patchcsk_ros.tracking.robust.distractors import Witness
 from patchcsk_ros.tracking.robust.drift import DriftGuard
 from patchcsk_ros.tracking.robust.glance import Standing, glance
-from patchcsk_ros.tracking.robust.hypothesis import Hypothesis
+from patchcsk_ros.tracking.robust.hypothesis import Hypothesis, Step
 from patchcsk_ros.tracking.robust.impostors import Impostors
 from patchcsk_ros.tracking.robust.judge import Judge
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
@@ -156,9 +156,9 @@ class RobustMethod:
         return parts
 
     def _follow(self, now: Now, seconds: float) -> Measurement | None:
-        followed, twin, whole = self._followed, self._impostors.twin, self._memory.trusted.witness
+        followed = self._followed
         step = followed.next_step(seconds, self._camera.step, partial(self._continued, now))
-        if step and not twin.has_taken_the_box(now, step.expected, step.verdict.seen.region, whole):
+        if step and not self._is_on_another(now, step):
             followed.weigh(step, now.time, now.time - self._judged_at)
             is_overdue = now.time - self._last.time > self._levels.silent_seconds
             if not self._belief.is_hopeless and (self._is_sure or not is_overdue):
@@ -166,6 +166,12 @@ class RobustMethod:
                 return step.verdict.seen
         followed.region = None
         return None
+
+    def _is_on_another(self, now: Now, step: Step) -> bool:
+        found, whole = step.verdict.seen.region, self._memory.trusted.witness
+        return self._impostors.twin.has_taken_the_box(now, step.expected, found, whole) or bool(
+            self._search and self._search.has_turned_down(found)
+        )
 
     def _search_on(self, now: Now) -> Measurement | None:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""

@@ -117,6 +117,10 @@ class Redetection:
             return None
         return Found(verdict, appearance)
 
+    def has_turned_down(self, region: Region) -> bool:
+        """As another object, away from where the target should be."""
+        return self._distractors.has(region) and not self._where.is_on_course(region)
+
     def is_out_of_reach(self, region: Region) -> bool:
         """For a covered target: too far from that cover, or on something that has been."""
         where = self._where

@@ -43,6 +43,7 @@ class TwinParameters:
     near_sides: float = 2.5
     gone_sides: float = 3.5
     lurking_seconds: float = 1.0  # for which one that has vanished nearby may be there still
+    hidden_seconds: float = 3.0  # likewise, in the very place, for one that stood still
     confused_seconds: float = 8.0
 
 
@@ -84,6 +85,8 @@ class Twin:
     def forget(self) -> None:
         self._copy: _Copy | None = None
         self._seen_at = self._lurks_until = self._confused_until = -math.inf
+        # Of a neighbour that has been covered where it stood.
+        self._hidden_offset, self._hidden_until = 0j, -math.inf
         self._has_merged = False  # it got out of sight while it touched the target
 
     def is_beside(self, target: Region) -> bool:
@@ -99,6 +102,9 @@ class Twin:
     def may_be_at(self, region: Region, time: float) -> bool:
         """For a box that has not come there by an unbroken way."""
         is_over_it = any(is_same_place(own, region, _OVERLAPPING) for own in self.regions)
+        if time < self._hidden_until:
+            place = self._target.at(self._target.centre + self._hidden_offset)
+            is_over_it |= is_same_place(place, region, _CLAIMED)
         return is_over_it or time < self._confused_until
 
     def may_have_taken(self, place: Region, time: float) -> bool:
@@ -192,6 +198,9 @@ class Twin:
         share = around.share_in(now.frame.width, now.frame.height)
         if is_missing and share < _LEAVING_SHARE:  # too little of it shows to be followed
             return
+        if not self.is_passing:
+            self._hidden_offset = copy.first_offset
+            self._hidden_until = now.time + parameters.hidden_seconds
         has_moved, self._copy = copy.is_surprise or self.is_passing, None
         is_near = distance < parameters.near_sides and share >= _LEAVING_SHARE
         if has_moved and (is_near or is_missing):
