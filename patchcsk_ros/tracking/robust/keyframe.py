@@ -44,7 +44,9 @@ class KeyframeParameters:
     rigid_seconds: float = 0.3  # of an exact fit, before a cover is believed
     covered_seconds: float = 2.0  # for which it is believed without being seen
     changed_seconds: float = 0.2  # of a change all over, which was then no cover
+    # Correlations of its pattern: under the first at every side; and where half of it shows.
     changed_pattern: float = 0.7
+    part_pattern: float = 0.45
     anchor_correlation: float = 0.93
     least_correlation: float = 0.6
     objection: float = 10.0  # log odds for each unit of correlation below that
@@ -53,7 +55,7 @@ class KeyframeParameters:
     hidden_seconds: float = 15.0  # for which a cover keeps it up
     uncovered_correlation: float = 0.85
     # A target that was exact for so long, up to its loss, is expected back as it was for a while.
-    proven_seconds: float = 1.0
+    proven_seconds: float = 0.8
     sudden_seconds: float = 1.0
     awaited_seconds: float = 5.0
     awaited_correlation: float = 0.8
@@ -129,11 +131,15 @@ class Keyframe:
     def refutes(self, frame: Frame, region: Region) -> bool:
         return bool(self._shortfall(_sample(frame, region), self._parameters.refuting_correlation))
 
-    def note_loss(self, last_seen_at: float) -> None:
+    def shows_a_part(self, frame: Frame, region: Region) -> bool:
+        (fit,) = _pattern_fits(_sample(frame, region), self._picture, _WEIGHTS[None])
+        return fit >= self._parameters.part_pattern
+
+    def note_loss(self, last_seen_at: float, time: float) -> None:
         parameters = self._parameters
         since = last_seen_at - parameters.sudden_seconds
         if self._held_until_covered(parameters.proven_seconds, since):
-            self._awaited_until = last_seen_at + parameters.awaited_seconds
+            self._awaited_until = time + parameters.awaited_seconds
 
     def objection(self, frame: Frame, region: Region, time: float) -> float:
         """Log odds against `region`: what has just been exactly itself must still look so."""

@@ -177,7 +177,7 @@ class RobustMethod:
         """Searches by what is trusted. Where that finds the target elsewhere, it takes over."""
         followed, last, levels = self._followed, self._last, self._levels
         self._memory.doubt(now.time)
-        self._search = self._search or self._new_search()
+        self._search = self._search or self._new_search(now)
         is_awaited, examine = self._keyframe.is_awaited(now.time), partial(self._judge.found, now)
         if not (found := self._search.step(now, self._camera, examine, is_awaited)):
             return None
@@ -198,9 +198,9 @@ class RobustMethod:
         followed.motion.resume(last.region, seen.region, unseen, carried)
         return seen
 
-    def _new_search(self) -> Redetection:
+    def _new_search(self, now: Now) -> Redetection:
         parameters, memory, last = self._parameters, self._memory, self._last
-        self._keyframe.note_loss(last.time)
+        self._keyframe.note_loss(last.time, now.time)
         is_covered = self._keyframe.is_covered or self._keyframe.was_half_hidden(last)
         shape, twin = memory.trusted.witness.region, self._impostors.twin
         where = Whereabouts(shape, last, self._velocities, is_covered, parameters.whereabouts)

@@ -226,6 +226,8 @@ class Redetection:
         where = self._where
         if self._distractors.has(seen.region) or not where.can_reach(seen.region, is_awaited):
             return True
+        if is_awaited and self._twin.shows_beside_the_target(where.frame, seen.region):
+            return True
         if not where.is_on_course(seen.region) and self._moved_among_twins:
             return True
         if self._twin.regions and self._was_passed and where.distance(seen.region) < _APART_SIDES:

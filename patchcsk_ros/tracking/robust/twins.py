@@ -163,6 +163,11 @@ class Twin:
         if not self._copy and time < self._lurks_until:
             self._confused_until = time + self._parameters.confused_seconds
 
+    def shows_beside_the_target(self, frame: Frame, found: Region) -> bool:
+        """Whether a part of that still shows where it was, with no known twin to pass for it."""
+        is_elsewhere = not (self._copy or is_same_place(self._target, found))
+        return is_elsewhere and self._keyframe.shows_a_part(frame, self._target)
+
     def has_better_claim(self, frame: Frame, found: Region) -> bool:
         """Whether a copy of what has been `found` is nearer than it to the target's last place."""
         last, looks = self._target, looks_of(frame, found)
