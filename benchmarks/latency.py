@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain, cycle
 from pathlib import Path
 
 import numpy as np
@@ -76,15 +77,25 @@ def measure(commands, messages, reliability="reliable"):
     return 1000 * np.median(answered or [np.nan]), FRAMES - len(answered), cpu
 
 
-def own_times(tracker, frames):
-    """Of `Tracker.update` in seconds, at the camera's pace and so with caches as cold."""
-    seconds = []
-    for index in range(TURN_FRAMES):
-        time.sleep(1 / RATE)
-        began = time.perf_counter()
-        tracker.update(frames[index % len(frames)])
-        seconds.append(time.perf_counter() - began)
-    return seconds
+class TrackerAlone:
+    """Gets the frames and stamps that the node got, since they decide which frames are glances."""
+
+    def __init__(self, frames):
+        self._frames, self._tracker, self._first_stamp = frames, Tracker(), None
+
+    def repeat(self, stamps, latencies):
+        """The seconds of each `Tracker.update`, at the camera's pace and so with caches as cold."""
+        seconds = []
+        for frame, stamp, latency in zip(cycle(self._frames), stamps, latencies):
+            if latency and self._first_stamp:
+                time.sleep(1 / RATE)
+                began = time.perf_counter()
+                self._tracker.update(frame, (stamp - self._first_stamp) / 1e9)
+                seconds.append(time.perf_counter() - began)
+            elif latency:
+                self._tracker.init(frame, TARGET, 0.0)
+                self._first_stamp = stamp
+        return seconds
 
 
 def in_turns(frames):
@@ -99,8 +110,7 @@ def in_turns(frames):
         [tracking],
         [tracking, [*this, "watch", "--ros-args"]],
     ]
-    tracker, seconds = Tracker(), [[] for _ in range(len(setups) + 1)]
-    tracker.init(frames[0], TARGET)
+    alone = TrackerAlone(frames)
     with ExitStack() as stack:
         sources = []
         for number, commands in enumerate(setups):
@@ -108,12 +118,14 @@ def in_turns(frames):
                 stack.enter_context(running([*command, "-r", f"__ns:=/setup{number}"]))
             sources.append(stack.enter_context(camera(namespace=f"/setup{number}")))
             sources[-1].connect()
-            sources[-1].stream(messages, WARM_UP, RATE)
-        for _ in range(TURNS):
-            for source, own in zip(sources, seconds, strict=False):
-                own += filter(None, source.stream(messages, TURN_FRAMES, RATE, linger=0))
-            seconds[-1] += own_times(tracker, frames)
-    return [1000 * np.array(each) for each in seconds]
+
+        def turn(count):
+            latencies = [source.stream(messages, count, RATE, linger=0) for source in sources]
+            return [*latencies, alone.repeat(sources[1].stamps, latencies[1])]
+
+        turn(WARM_UP)
+        turns = [turn(TURN_FRAMES) for _ in range(TURNS)]
+    return [1000 * np.array([*filter(None, chain(*each))]) for each in zip(*turns, strict=True)]
 
 
 def latency_table(names=SIZES):

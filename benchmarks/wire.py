@@ -50,7 +50,7 @@ def cpu_seconds(process):
 class Camera:
     def __init__(self, answer_type=Detection2D, answer_topic="detection", namespace="/"):
         self.node = rclpy.create_node("camera", namespace=namespace)
-        self.latencies = {}
+        self.latencies, self.stamps = {}, []  # the stamps are of the last stream
         self._paused_ns, self._ended_at = 0, None
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -81,7 +81,7 @@ class Camera:
         for index in range(count):
             stamps.append(self.send(messages[index % len(messages)]))
             self.spin(max(began + (index + 1) / rate - time.monotonic(), 1e-4))
-        self._ended_at = time.monotonic()
+        self._ended_at, self.stamps = time.monotonic(), stamps
         self.spin(linger)
         return [self.latencies.pop(stamp, None) for stamp in stamps]
 
