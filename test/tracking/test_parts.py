@@ -49,6 +49,11 @@ def test_a_calm_target_is_seldom_judged_and_a_change_is_judged_at_once():
     assert 90 in judged
 
 
+def test_a_rigid_target_is_not_judged_merely_for_turning_back():
+    judged = judged_frames([picture(moved(START, 3 * abs(n % 10 - 5) - 15)) for n in range(150)])
+    assert np.diff(sorted(frame for frame in judged if frame > 30)).min() == 7
+
+
 @pytest.mark.parametrize(
     ("weight", "is_found"), [(LocalizerParameters.colour_weight, True), (0, False)]
 )

@@ -71,10 +71,13 @@ def _by_patches(
     if (last := appearance.last).continuity < parameters.judged_continuity:
         return None
     parts = appearance.match(now.frame, expected, 1.0, now.config)
-    heights, drop = parts.matches.heights, parameters.continuity_drop
-    drop = parameters.exact_drop if was_exact else drop
+    drop = parameters.exact_drop if was_exact else parameters.continuity_drop
+    least = max(parameters.continuity, last.continuity - drop)
+    if was_exact and parts.continuity < least:  # a prediction that is a pixel off costs as much
+        parts = appearance.match(now.frame, expected.at(parts.region.centre), 1.0, now.config)
+    heights = parts.matches.heights
     is_calm = (
-        parts.continuity >= max(parameters.continuity, last.continuity - drop)
+        parts.continuity >= least
         and heights.sum() >= parameters.height_share * last.matches.heights.sum()
         and expected.sides_to(parts.region) <= parameters.calm_sides
     )
