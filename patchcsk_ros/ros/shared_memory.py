@@ -10,11 +10,13 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 
 _FOLDER = Path("/dev/shm")
 _NEEDED = 2**27  # twice the profile's segment; Docker's default is half of this
+_KILTED_RMW = 9
 
 
 def make_room_for_frames() -> None:
@@ -23,7 +25,13 @@ def make_room_for_frames() -> None:
     has_file = any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))
     has_room = _FOLDER.is_dir() and shutil.disk_usage(_FOLDER).free >= _NEEDED
     if has_room and not (has_variable or has_file):
-        name = "FASTDDS" if os.environ.get("ROS_DISTRO", "") >= "kilted" else "FASTRTPS"
-        with suppress(PackageNotFoundError):  # installed by pip, outside any workspace
+        with suppress(PackageNotFoundError):  # installed by pip, or there is no Fast DDS
             share = get_package_share_directory("patchcsk_ros")
-            os.environ[f"{name}_DEFAULT_PROFILES_FILE"] = f"{share}/config/fastdds_large_images.xml"
+            os.environ[_profile_variable()] = f"{share}/config/fastdds_large_images.xml"
+
+
+def _profile_variable() -> str:
+    """From Kilted on, the old name costs a warning. Not every installation sets ROS_DISTRO."""
+    manifest = ElementTree.parse(f"{get_package_share_directory('rmw_fastrtps_cpp')}/package.xml")
+    is_renamed = int(manifest.findtext("version", "").split(".")[0]) >= _KILTED_RMW
+    return "FASTDDS_DEFAULT_PROFILES_FILE" if is_renamed else "FASTRTPS_DEFAULT_PROFILES_FILE"
