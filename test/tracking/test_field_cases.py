@@ -150,6 +150,14 @@ def test_a_twin_out_of_reach_is_another_object_and_stays_one(stage, twin_speed):
     assert is_on(results[-1], target)
 
 
+@pytest.mark.parametrize("seen", [31, 33, 35])
+def test_the_reach_counts_from_the_last_box_also_on_a_slow_camera(seen):
+    stage, target = Stage.generated(), Box.around(120, 150, 60, 50)
+    shown = [[target]] * seen + [[]] * 2 + [[moved(target, 220, 10)]] * 10
+    results = follow((stage.frame(*boxes) for boxes in shown), target, stamps=[*np.r_[:5:0.1]])
+    assert "tracking" not in states(results[seen:])
+
+
 @pytest.mark.parametrize(("size", "speed"), [(1.1, 3), (1.25, -6)])
 def test_a_twin_that_passes_in_front_does_not_carry_the_box_away(stage, size, speed):
     twins = drift(
@@ -300,7 +308,7 @@ def test_a_correction_holds_and_keeps_what_was_learned(stage):
     assert tracker.update(stage.frame(others=[there])).state is not TrackState.TRACKING
     corrected = tracker.correct(stage.frame(others=[there]), there.grown(1.1))
     assert corrected.scale == pytest.approx((1.1, 1.1), rel=0.01)
-    for box in drift(24, -1, 0, there):  # after a second, it would be awaited with this side
+    for box in drift(45, -1, 0, there):
         assert is_on(tracker.update(stage.frame(others=[box])), box.grown(1.1), 0.85)
     results = [tracker.update(stage.frame(*shown)) for shown in [[]] * 10 + [[box]] * 20]
     assert is_on(results[-1], box)

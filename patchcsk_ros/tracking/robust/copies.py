@@ -17,7 +17,7 @@ from patchcsk_ros.tracking.robust.thumbnails import PIXELS, thumbnail, trace
 
 _CORE = 0.8  # of each side; the rim would blur into the background
 SCANNED_SIDES, TRACED_SIDES, FOLLOWED_SIDES = 8.0, 2.5, 1.9  # of the core
-_SIZES = (9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
+_SIZES = (8, 9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
 _SAME_LOOKS, _SAME_DETAIL, _STOOD_THERE = 0.9, 0.83, 0.85  # correlations
 _IN_PLACE = 0.3  # of its width and height
 _NUDGES = (0, -0.03, 0.03)  # half a thumbnail pixel

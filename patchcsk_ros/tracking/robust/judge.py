@@ -9,7 +9,7 @@ from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement
 from patchcsk_ros.tracking.robust.camera import CameraMotion
 from patchcsk_ros.tracking.robust.confidence import IMPOSSIBLE, Belief, Logistic, Verdict
 from patchcsk_ros.tracking.robust.cues import Circumstances, Course, cues_of, log_speed
-from patchcsk_ros.tracking.robust.distractors import Witness, slide_objection
+from patchcsk_ros.tracking.robust.distractors import Witness, is_same_place, slide_objection
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
 from patchcsk_ros.tracking.robust.localizer import Candidate
 from patchcsk_ros.tracking.robust.memory import Checkpoint, Memory
@@ -56,7 +56,8 @@ class Judge:
         candidate = working.localizer.find(now.frame, expected)
         seen = working.measure(now.frame, candidate, now.config)
         distance, parameters = expected.sides_to(seen.region), self._parameters
-        if distance > JUMP_SIDES and last.gives_alibi(
+        has_jumped = distance > JUMP_SIDES or not is_same_place(expected, seen.region, JUMP_SIDES)
+        if has_jumped and last.gives_alibi(
             now.frame, seen, self._camera.total, parameters.distractors
         ):
             return Verdict(seen, IMPOSSIBLE)

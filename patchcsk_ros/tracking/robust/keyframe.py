@@ -6,6 +6,7 @@ drift of size or roll and a creeping cover add up until they are plain.
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -84,6 +85,14 @@ class Keyframe:
 
     def __init__(self, frame: Frame, region: Region, parameters: KeyframeParameters) -> None:
         self._parameters = parameters
+        self._other_side: Keyframe | None = None
+        self.restart(frame, region)
+
+    def correct(self, frame: Frame, region: Region) -> None:
+        """A rigid target that is pointed out with other looks may come back with either."""
+        if self._exact_for >= self._parameters.proven_seconds and self.refutes(frame, region):
+            self._other_side = None  # so that the copies make no chain
+            self._other_side = copy.copy(self)
         self.restart(frame, region)
 
     def restart(self, frame: Frame, region: Region) -> None:
@@ -212,7 +221,8 @@ class Keyframe:
         """Of its correlation, or else that of its pattern alone, which a shadow leaves as it is."""
         if (correlation := self._correlation(picture)) < least:
             correlation = max(correlation, *_pattern_fits(picture, self._picture, _WEIGHTS[None]))
-        return max(least - correlation, 0)
+        shortfall, other = max(least - correlation, 0), self._other_side
+        return min(shortfall, other._shortfall(picture, least)) if other else shortfall
 
     def _has_changed_all_over(self, picture: Floats) -> bool:
         """Whether it is itself at large, but nowhere in detail. A cover leaves a part as it was."""

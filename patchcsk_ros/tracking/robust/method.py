@@ -27,7 +27,7 @@ from patchcsk_ros.tracking.robust.redetection import Redetection
 from patchcsk_ros.tracking.robust.report import Report
 from patchcsk_ros.tracking.robust.scar import Scar
 from patchcsk_ros.tracking.robust.scene_change import SceneWatch
-from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
+from patchcsk_ros.tracking.robust.whereabouts import Loss, Whereabouts
 
 _SAME_IOU = 0.55
 
@@ -40,6 +40,7 @@ class RobustMethod:
     _drift: DriftGuard
     _custody: Custody
     _last: Witness  # of the last box that was judged and reported
+    _shown: Witness  # likewise, or of a glance since, which does not measure the camera
     _search: Redetection | None  # None while there is no doubt
     _unlearned: tuple[Frame, Measurement, float] | None
 
@@ -53,7 +54,7 @@ class RobustMethod:
         self._keyframe = keyframe = Keyframe(frame, region, parameters.keyframe)
         self._impostors = Impostors(frame, region, keyframe, parameters.twin, parameters.identity)
         self._loose_box = LooseBoxWatch(frame, region, parameters.loose_box)
-        self._scene, self._is_unchecked = SceneWatch(parameters.scene_change), False
+        self._scene = SceneWatch(parameters.scene_change)
         self._start_at(Now(frame, 0.0, config), region)
 
     def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
@@ -83,13 +84,11 @@ class RobustMethod:
             seen = self._tightened(now, seen)
         self._unlearned = None if self._keyframe.is_covered else (frame, seen, elapsed)
         self._note_sighting(now, seen.region)
-        self._is_unchecked = True
-        return self._reported(now, seen.parts)
+        result = self._reported(now, seen.parts)
+        self._impostors.check(self._last)
+        return self._report.lost(config) if self._impostors.may_have_swapped else result
 
     def learn(self) -> None:
-        if self._is_unchecked:
-            self._is_unchecked = False
-            self._impostors.check(self._last)
         if self._unlearned:
             self._working.learn(*self._unlearned)
             self._unlearned = None
@@ -119,7 +118,7 @@ class RobustMethod:
     def correct(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
         region = self._report.region_of(box)
         self._impostors.note_given(region, self._time)
-        self._keyframe.restart(frame, region)
+        self._keyframe.correct(frame, region)
         self._insist(Now(frame, self._time, config), region)
 
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
@@ -153,6 +152,7 @@ class RobustMethod:
         standing = Standing(self._belief.log_odds, followed.scar.level, was_exact)
         if parts := glance(now, expected, self._working, standing, parameters):
             followed.motion.glimpse(last, parts.region, seconds)
+            self._shown = Witness(now.frame, parts.region, now.time, self._camera.total)
         return parts
 
     def _follow(self, now: Now, seconds: float) -> Measurement | None:
@@ -203,7 +203,8 @@ class RobustMethod:
         self._keyframe.note_loss(last.time, now.time)
         is_covered = self._keyframe.is_covered or self._keyframe.was_half_hidden(last)
         shape, twin = memory.trusted.witness.region, self._impostors.twin
-        where = Whereabouts(shape, last, self._velocities, is_covered, parameters.whereabouts)
+        loss = Loss(last, self._shown.time, self._velocities, is_covered)
+        where = Whereabouts(shape, loss, parameters.whereabouts)
         return Redetection(memory, where, twin, parameters.redetection, parameters.distractors)
 
     def _bridge_scene_change(self, now: Now) -> Measurement | None:
@@ -260,10 +261,10 @@ class RobustMethod:
         return seen
 
     def _continued(self, now: Now, expected: Region) -> Verdict:
-        return self._judge.followed(now, self._working, expected, self._last, self._followed.past)
+        return self._judge.followed(now, self._working, expected, self._shown, self._followed.past)
 
     def _note_sighting(self, now: Now, region: Region) -> None:
-        self._last = Witness(now.frame, region, now.time, self._camera.total)
+        self._last = self._shown = Witness(now.frame, region, now.time, self._camera.total)
         self._velocities = self._followed.motion.velocities
         if self._search and now.time > self._search.open_until:
             self._search = None

@@ -29,7 +29,7 @@ from patchcsk_ros.tracking.robust.whereabouts import Whereabouts
 _WITNESS_SECONDS = (0.2, 0.35, 0.5, 0.7, 1.0, 1.4)
 _APART_SIDES = 0.8
 _BLINK_SECONDS, _STAYED = 0.25, 0.1
-_STANDING_SECONDS = 0.5
+_STANDING_SECONDS, _ON_THE_SPOT = 0.5, 0.3
 _RESIZING_SECONDS, _RESIZING_STEPS = 0.3, 4
 
 
@@ -45,6 +45,7 @@ class RedetectionParameters:
     plain_find: float = 2.0
     weak_find: float = 0.7
     scenery_share: float = 0.6  # of its peak, with which its spot has responded before
+    returned_correlation: float = 0.7  # for a find that is back on the checkpoint's spot
     probation_seconds: float = 0.7
     least_peak: float = 0.1  # a place with no higher one is not examined
     watch_seconds: float = 2.0  # for which the expected place is searched on every frame
@@ -109,6 +110,8 @@ class Redetection:
             return None
         self.suspect, verdict = None, self._at_best_size(verdict, appearance, examine)
         if self._is_twin(verdict.seen.region) or self._is_scenery(verdict, appearance, camera):
+            return None
+        if self._is_its_old_place(verdict.seen, camera):
             return None
         if self._is_another(verdict.seen, camera, is_awaited):
             self._distractors.add(verdict.seen)
@@ -221,6 +224,18 @@ class Redetection:
         then = looks.localizer.find(witness.frame, spot)
         has_peak = then.peak >= parameters.scenery_share * seen.candidate.peak
         return has_peak and is_same_place(spot, then.region) and witness.is_intact
+
+    def _is_its_old_place(self, seen: Measurement, camera: CameraMotion) -> bool:
+        """The checkpoint also knows the background that was around the target, which has left."""
+        where, then = self._where, self._witnesses[0]
+        spot = then.region.at(then.region.centre + camera.total - then.camera)
+        return (
+            where.unseen < _STANDING_SECONDS
+            and is_same_place(spot, seen.region, _ON_THE_SPOT)
+            and not is_same_place(where.expected, seen.region)
+            and then.is_intact
+            and then.trace(seen, camera.total).own < self._parameters.returned_correlation
+        )
 
     def _is_another(self, seen: Measurement, camera: CameraMotion, is_awaited: bool) -> bool:
         where = self._where

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.robust.camera import CameraMotion
@@ -25,26 +26,26 @@ class WhereaboutsParameters:
     distance_seconds: float = 1.0  # after which a distance counts half
 
 
-class Whereabouts:
-    """For a target that has the size and roll of `shape`, and was last reported as in `last`.
+class Loss(NamedTuple):
+    last: Witness  # of the last box that was judged and reported
+    shown_at: float  # later than that, if glances followed it
+    velocities: Velocities
+    is_covered: bool
 
-    `home` is that spot of the background, and `expected` is on its course from there. `steady` is
-    on its course through the picture, for when the camera follows it or has been misread.
+
+class Whereabouts:
+    """For a target that has the size and roll of `shape`.
+
+    `home` is its last spot of the background, and `expected` is on its course from there. `steady`
+    is on its course through the picture, for when the camera follows it or has been misread.
     """
 
-    def __init__(
-        self,
-        shape: Region,
-        last: Witness,
-        velocities: Velocities,
-        is_covered: bool,
-        parameters: WhereaboutsParameters,
-    ) -> None:
-        self.shape, self.frame = shape, last.frame
-        self.home = self.expected = self.steady = last.region
-        self.time, self.unseen = last.time, 0.0  # seconds
-        self._last, self._velocities, self._parameters = last, velocities, parameters
-        self.is_covered, self._blind_sides = is_covered, 0
+    def __init__(self, shape: Region, loss: Loss, parameters: WhereaboutsParameters) -> None:
+        self._last, self._shown_at, self._velocities, self.is_covered = loss
+        self.shape, self.frame = shape, loss.last.frame
+        self.home = self.expected = self.steady = loss.last.region
+        self.time, self.unseen = loss.last.time, 0.0  # seconds
+        self._parameters, self._blind_sides = parameters, 0
 
     @property
     def reach(self) -> float:
@@ -100,7 +101,8 @@ class Whereabouts:
         return min(place.sides_to(region) for place in places)
 
     def _sides_by(self, at_once: float, steady: float, gathering: float) -> float:
-        return at_once + (steady + self._speed + gathering * self.unseen) * self.unseen
+        missing = max(self.time - self._shown_at, 0)  # it cannot have set off during a glance
+        return at_once + self._speed * self.unseen + (steady + gathering * missing) * missing
 
     @property
     def _speed(self) -> float:
