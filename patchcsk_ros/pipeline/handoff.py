@@ -116,6 +116,8 @@ class Handoff:
         if track.is_chosen and is_sure:
             claim.detected.vouched_at = then.seconds
             return False
+        if track.is_chosen and claim.tracked and claim.tracked_likeness < _UNLIKE_ITSELF:
+            return True
         claim.detected.shared_misses += track.is_chosen and not claim.tracked
         is_on_another = any(
             claim.tracked and found.box.iou(claim.tracked) > _SAME_OBJECT_IOU

@@ -162,7 +162,8 @@ class Track:
         least = _AGREEING_IOU if self.detected else 0.0
         offsets = self._correction.offset, self._correction.habit
         agrees = own and any(moved(own, offset).iou(found.box) >= least for offset in offsets)
-        if own and agrees and (self.has_box or self.is_behind):
+        # A box from before the loss of a user's target says nothing of where that is now.
+        if own and agrees and (self.has_box or self.is_behind or self.is_chosen):
             rate = _CHOSEN_WANDER if self.is_chosen else _WANDER
             wander = (rate * max(_EXACT_SCORE - score, 0)) ** 2 * elapsed
             self._correction.observe(offset_between(own, found.box), wander)

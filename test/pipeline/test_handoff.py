@@ -302,8 +302,8 @@ def test_jogging_with_both_people_detected_slowly_and_late(sequences, who):
     def both(index):
         return [cup(jittered(person.truth[index], random)) for person in people]
 
-    def run(detector):
-        rig, boxes = Rig(initial_roi=truth[0]), []
+    def run(nudge, detector=None):
+        rig, boxes = Rig(initial_roi=moved(truth[0], nudge, nudge)), []
         for index, frame in enumerate(frames):
             for found, at in detector.answers_before(stamp(index)) if detector else ():
                 rig.requests.consider(found, at)
@@ -311,8 +311,9 @@ def test_jogging_with_both_people_detected_slowly_and_late(sequences, who):
             boxes.append(seen and seen.box)
         return Scores.of(boxes, truth)
 
-    alone, helped = run(None), [run(LateDetector(both, 6, 0.2)) for _ in range(6)]
-    assert np.mean([each.measures.f for each in helped]) >= alone.measures.f
+    nudges = 0.01 * np.arange(10)  # a single run's F is 0.02 higher or lower by luck
+    helped = [run(nudge, LateDetector(both, 6, 0.2)) for nudge in nudges]
+    assert sum(each.measures.f for each in helped) >= sum(run(n).measures.f for n in nudges)
     assert max(each.wrong.sum() for each in helped) <= 12  # two messages
     assert not any(each.missed[100:].any() for each in helped)
 
