@@ -44,6 +44,7 @@ def test_without_a_fault_the_target_is_kept(seed):
         (34214, "and never shows more than half of itself"),
         (111192, "a late box from before the target vanished, and then a look-alike"),
         (143834, "a cover of the target's colours is there after an outage, and stays for long"),
+        (220780, "a cover of the target's colours gets well in during a few glances"),
         (34575, "the two part while the picture is frozen"),
     ],
 )

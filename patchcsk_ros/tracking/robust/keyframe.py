@@ -29,7 +29,9 @@ _WEIGHTS /= _WEIGHTS.sum()
 _SIDE_WEIGHTS = _WEIGHTS * (np.array([_X, -_X, _Y, -_Y]) > 0.1)
 _INSIDE = np.hypot(*np.meshgrid(_ALONG, _ALONG)) < 0.48
 _LINE_COUNTS = 3 * _INSIDE.sum(axis=0)[1:-1]
-_COVERED_LINES, _CLEAR_LINES, _LAST_LINES = 4, 15, 4
+_LAST_LINES = 4
+# Of the 22 lines, those covered and those clear. A cover may be well in before a frame is judged.
+_NEW_COVERS, _KNOWN_COVER = ((4, 15), (7, 12)), (4, _LAST_LINES)
 _EASE = 1.5
 _NOISE_LEVELS = 3.0
 _DETAIL_PIXELS = 1.2
@@ -244,14 +246,15 @@ class Keyframe:
         # A new cover must have a sharp edge, as a shadow or a turn has not. Once it is known, less
         # will do, and a last strip of the target is enough to show that it is there.
         parameters = self._parameters
-        count, ease = (_LAST_LINES, _EASE) if self.is_covered else (_CLEAR_LINES, 1.0)
+        splits, ease = ((_KNOWN_COVER,), _EASE) if self.is_covered else (_NEW_COVERS, 1.0)
         covered = self._levels(parameters.covered_difference / ease)
         clear = self._levels(parameters.clear_difference * ease)
         return any(
-            sum(lines[:_COVERED_LINES]) > covered * _COVERED_LINES
+            sum(lines[:hidden]) > covered * hidden
             and sum(lines[-count:]) < clear * count
             and (self.is_covered or max(lines[-count:]) < 2 * clear)
             for lines in _profiles(cv2.absdiff(picture, self._picture))
+            for hidden, count in splits
         )
 
     def _take(self, picture: Floats, region: Region) -> None:
