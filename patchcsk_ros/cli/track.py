@@ -65,9 +65,8 @@ def _check(options: Namespace, settings: Settings) -> None:
         raise ValueError("--camera-info-topic and --depth-topic are for --out-bag")
     if options.camera is not None and (options.detections or options.series):
         raise ValueError("--detections and --series are for a recording, not for --camera")
-    with_targets(
-        settings, options, boxes_given(options)
-    )  # so that a mistake shows before a box is drawn
+    # So that a mistake shows before a box is drawn.
+    with_targets(settings, options, boxes_given(options))
     played = None if options.camera is None else Path(options.camera)
     inputs = [options.source, played, options.config, options.detections]
     check_outputs(outputs_of(options), inputs, options.force)
