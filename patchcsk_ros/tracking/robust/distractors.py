@@ -52,9 +52,17 @@ class Witness:
         """False once the caller has reused the frame's buffer for a later one."""
         return np.array_equal(self._probe, self.frame.window(*self._probed))
 
+    def spot_then(self, region: Region, camera: complex) -> Region:
+        """Where a spot of the present background was on this frame."""
+        return region.at(region.centre - (camera - self.camera))
+
+    def spot_now(self, region: Region, camera: complex) -> Region:
+        """Where a spot of this frame's background is at present."""
+        return region.at(region.centre + camera - self.camera)
+
     def trace(self, seen: Measurement, camera: complex) -> Trace:
         """Looks for what has been `seen` around the same spot of the background."""
-        then = seen.region.at(seen.region.centre - (camera - self.camera))
+        then = self.spot_then(seen.region, camera)
         if not self.is_intact:
             return Trace(0.0, 0.0, then)
         found = trace(seen.picture, thumbnail(self.frame, then, _TRACE_SIDES), then, self.region)
@@ -73,7 +81,7 @@ class Witness:
             return False
         if self.region.sides_to(place) < self.reach:
             return False
-        place = place.at(place.centre + camera - self.camera)
+        place = self.spot_now(place, camera)
         # If that look-alike is still in its place, then this is something else.
         has_left = _best_near(frame, place, seen.picture) < other - parameters.margin
         return has_left or is_same_place(place, seen.region)

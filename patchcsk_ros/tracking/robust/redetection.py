@@ -220,7 +220,7 @@ class Redetection:
         if verdict.log_odds >= parameters.weak_find or not (where.was_moving and earlier):
             return False
         witness = earlier[-1]
-        spot = seen.region.at(seen.region.centre - (camera.total - witness.camera))
+        spot = witness.spot_then(seen.region, camera.total)
         then = looks.localizer.find(witness.frame, spot)
         has_peak = then.peak >= parameters.scenery_share * seen.candidate.peak
         return has_peak and is_same_place(spot, then.region) and witness.is_intact
@@ -228,7 +228,7 @@ class Redetection:
     def _is_its_old_place(self, seen: Measurement, camera: CameraMotion) -> bool:
         """The checkpoint also knows the background that was around the target, which has left."""
         where, then = self._where, self._witnesses[0]
-        spot = then.region.at(then.region.centre + camera.total - then.camera)
+        spot = then.spot_now(then.region, camera.total)
         return (
             where.unseen < _STANDING_SECONDS
             and is_same_place(spot, seen.region, _ON_THE_SPOT)
@@ -249,7 +249,7 @@ class Redetection:
             return False  # the look-alike that the witnesses show is accounted for
         if self._twin.regions and is_awaited and not where.is_on_course(seen.region):
             whole = self._witnesses[0]
-            place = seen.region.at(seen.region.centre - (camera.total - whole.camera))
+            place = whole.spot_then(seen.region, camera.total)
             if whole.is_intact and has_copy_at(looks_of(whole.frame, whole.region), whole, place):
                 return True
         return any(
