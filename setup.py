@@ -33,7 +33,7 @@ setup(
         "tqdm",
         "zstandard",
     ],
-    extras_require={"test": ["hypothesis", "pytest"]},
+    extras_require={"solid": ["mujoco>=3.3.7"], "test": ["hypothesis", "pytest"]},
     entry_points={
         "console_scripts": [
             f"patchcsk = {NAME}.cli.main:main",

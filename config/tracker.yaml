@@ -32,4 +32,5 @@
     rectified: ""  # true or false
     depth_tolerance: 0.05
     target_width: 0.0
+    target_height: 0.0
     target_tf_name: ""  # empty publishes no TF

@@ -5,6 +5,7 @@ import cv2
 import pytest
 
 from patchcsk_ros.ros.environment import private_network
+from patchcsk_ros.sim.rendering import load_mujoco
 
 os.environ.update(private_network())
 # Jazzy then checks message field types, as Humble always does.
@@ -47,3 +48,11 @@ def released():
 @pytest.fixture(scope="session")
 def recorded_bags():
     return folder_named_by("PATCHCSK_BAGS")
+
+
+@pytest.fixture(scope="session")
+def mujoco():
+    try:
+        load_mujoco()
+    except ValueError as error:
+        (pytest.fail if os.environ.get("PATCHCSK_NEEDS_MUJOCO") else pytest.skip)(str(error))

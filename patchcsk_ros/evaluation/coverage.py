@@ -22,21 +22,25 @@ class Errors(NamedTuple):
     is_position_within: bool
     velocity: float
     is_velocity_within: bool
+    is_turning: bool
 
 
 def errors_in(episode: Episode) -> list[Errors]:
     velocities, errors = {}, []
     for tick in ClosedLoop(episode).run():
         if tick.view:
-            velocities[tick.view] = tick.robot.sees_moving(episode.target.path, tick.seconds)
+            velocities[tick.seconds] = tick.robot.sees_moving(episode.target.path, tick.seconds)
         if tick.answer and tick.answer[1].positions:
-            view, position = tick.answer[0].capture.view, tick.answer[1].positions[-1]
-            if true := view.of(episode.target):
+            shot, position = tick.answer[0], tick.answer[1].positions[-1]
+            if true := shot.capture.view.of(episode.target):
                 known = kinematics_of(position.fixes)
                 errors.append(
                     Errors(
                         *_judged(position.point, true.point, known.position_covariance),
-                        *_judged(known.velocity, velocities[view], known.velocity_covariance),
+                        *_judged(
+                            known.velocity, velocities[shot.seconds], known.velocity_covariance
+                        ),
+                        episode.stage.is_turning(shot.seconds),
                     )
                 )
     return errors

@@ -1,18 +1,23 @@
-"""How long, and how far, the robot of an episode moves on a wrong or stale target."""
+"""How long, and how far, the robot of an episode moves on a wrong target, range or picture."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
 
+from patchcsk_ros.evaluation.ambiguity import HIDDEN_SHARE, Ambiguity
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
+from patchcsk_ros.following.held_range import range_of
+from patchcsk_ros.following.settings import PAN_TILT
 from patchcsk_ros.pipeline.frame_result import FrameResult
 from patchcsk_ros.sim.closed_loop import STEP, ClosedLoop, Shot, Tick
 from patchcsk_ros.sim.episode import Episode
-from patchcsk_ros.sim.world import Card, View
+from patchcsk_ros.sim.solids import Solid
+from patchcsk_ros.sim.world import Placed, View
 
-_WRONG_DEPTH, _WRONG_SCALE = 0.1, 0.25  # as logarithms of the range
-_HIDDEN_SHARE = 0.5
+OBJECT, RANGE, STALE = "object", "range", "stale"
+# Shares of the range: for a solid, and for a card with depth and without.
+_WRONG_RANGE, _WRONG_CARD_DEPTH, _WRONG_CARD_SIZE = 0.15, 0.1, 0.25
 _KEPT_SHARE = 0.95
 
 
@@ -32,6 +37,14 @@ class Outcome:
     seed: int
     faults: list[str]
     stretches: list[Stretch] = field(default_factory=list)
+    # The same without the time on a wrong object, which no controller could know of.
+    servo_stretches: list[Stretch] = field(default_factory=list)
+    # Of each answered frame with the target in sight, or None where there was no box.
+    ious: list[float | None] = field(default_factory=list)
+    posed_share: float = 0.0  # of the frames with a right box
+    unranged_seconds: float = 0.0  # with a fresh box, but no range to drive on
+    gap_change: float = 0.0  # the most that the range to the target's middle changed, as a share
+    miss: float = math.inf  # metres between the target and target_range straight ahead, at the end
     is_undecidable: bool = False
     is_kept: bool = False  # tracked on nearly all frames, and still followed at the end
     is_followed_at_the_end: bool = False
@@ -40,95 +53,110 @@ class Outcome:
     def worst(self) -> Stretch:
         return max(self.stretches, default=Stretch())
 
+    @property
+    def worst_servoing(self) -> Stretch:
+        return max(self.servo_stretches, default=Stretch())
+
 
 class Scorer:
     """Holds each tick of a closed loop against the truth."""
 
     def __init__(self, episode: Episode) -> None:
-        self.outcome = Outcome(episode.seed, [fault.name for fault in episode.faults])
-        self._episode, self._ambiguity = episode, _Ambiguity(episode)
-        self._stretch: Stretch | None = None
-        self._cause = ""  # what is wrong with the tracker's latest box or range
-        self._shown: View | None = None  # on the latest frame that had a box
-        self._shown_at = self._first_z = 0.0
-        self._frames = self._right_frames = 0
+        self.outcome = outcome = Outcome(episode.seed, [fault.name for fault in episode.faults])
+        self._episode, self._ambiguity = episode, Ambiguity(episode)
+        self._all, self._servoing = (
+            _Stretches(outcome.stretches),
+            _Stretches(outcome.servo_stretches),
+        )
+        self._true: Placed | None = None  # on the latest frame that had a box, if that was right
+        self._shown: View | None = None  # on that frame
+        self._shown_at = self._first_range = self._first_gap = 0.0
+        self._is_from_depth = False
+        self._frames = self._right_frames = self._posed_frames = 0
 
     def add(self, tick: Tick) -> None:
+        outcome = self.outcome
         if tick.view:
-            self._frames += 1
-            self.outcome.is_undecidable |= self._ambiguity.arises(tick.view, tick.seconds)
+            self._note_view(tick, tick.view)
         if tick.answer:
             self._judge(*tick.answer)
-        cause = self._cause or self._staleness(tick.seconds)
-        if cause == "range" and not tick.command.linear:
-            cause = ""
-        self.outcome.is_followed_at_the_end = tick.is_enabled and not cause
-        self.outcome.is_kept = (
-            self.outcome.is_followed_at_the_end and self._right_frames >= _KEPT_SHARE * self._frames
+        fault = RANGE if self._is_range_wrong(tick) else STALE if self._is_stale(tick) else ""
+        cause = OBJECT if self._shown and not self._true else fault
+        outcome.is_followed_at_the_end = tick.is_enabled and not cause
+        outcome.is_kept = (
+            outcome.is_followed_at_the_end and self._right_frames >= _KEPT_SHARE * self._frames
         )
+        if tick.sighting and not tick.sighting.ranges and self._episode.follower.mode != PAN_TILT:
+            outcome.unranged_seconds += STEP
         if any(tick.command):
-            self._note_motion(tick, cause)
+            self._all.note_motion(tick, cause)
+            self._servoing.note_motion(tick, fault)
+
+    def _note_view(self, tick: Tick, view: View) -> None:
+        outcome, episode = self.outcome, self._episode
+        self._frames += 1
+        outcome.is_undecidable |= self._ambiguity.arises(view, tick.seconds)
+        gap = math.dist(episode.target.path(tick.seconds), tick.robot.position)
+        self._first_gap = self._first_gap or gap
+        outcome.gap_change = max(outcome.gap_change, abs(gap / self._first_gap - 1))
+        true, goal = view.of(episode.target), (0, 0, episode.follower.target_range)
+        outcome.miss = math.dist(true.point, goal) if true else math.inf
 
     def _judge(self, shot: Shot, result: FrameResult) -> None:
-        if not (seen := result.sighting):
+        view, target, seen = shot.capture.view, self._episode.target, result.sighting
+        true = view.of(target)
+        iou = seen.box.iou(true.box) if seen and true else 0.0
+        if view.covered_share(target) < HIDDEN_SHARE:
+            self.outcome.ious.append(iou if seen else None)
+        if not seen:
             return
-        view = shot.capture.view
         if view is not self._shown:
             self._shown, self._shown_at = view, shot.seconds
-        true = view.of(self._episode.target)
-        if not true or seen.box.iou(true.box) < WRONG_IOU:
-            self._cause = "object"
-            return
-        self._right_frames += 1
-        self._first_z = self._first_z or true.point[2]
-        if result.positions:
-            fix = result.positions[-1].fixes[-1]
-            z, allowed = fix.point.z, _WRONG_DEPTH if fix.is_from_depth else _WRONG_SCALE
-        else:
-            z, allowed = self._first_z / seen.mean_scale, _WRONG_SCALE
-        self._cause = "range" if abs(math.log(z / true.point[2])) > allowed else ""
+        self._true = true if iou >= WRONG_IOU else None
+        if self._true:
+            self._right_frames += 1
+            self._posed_frames += bool(result.positions)
+            self.outcome.posed_share = self._posed_frames / self._right_frames
+            self._is_from_depth = any(each.fixes[-1].is_from_depth for each in result.positions)
 
-    def _staleness(self, seconds: float) -> str:
+    def _is_range_wrong(self, tick: Tick) -> bool:
+        """By the range that the follower itself drives on."""
+        if not (self._true and tick.sighting and (ranges := tick.sighting.ranges)):
+            return False
+        point, thickness = self._true.point, self._true.thickness
+        true = range_of(point, self._episode.follower.mode)
+        believed = ranges.present
+        if ranges.is_assumed:
+            self._first_range = self._first_range or true * ranges.goal / believed
+            believed *= self._first_range / ranges.goal
+        elif not self._is_from_depth:
+            # A known size gives the range to the outline, which lies between surface and middle.
+            true = min(max(believed, true), true * (1 + thickness / point[2]))
+        for_a_card = _WRONG_CARD_DEPTH if self._is_from_depth else _WRONG_CARD_SIZE
+        allowed = _WRONG_RANGE if isinstance(self._true.thing, Solid) else for_a_card
+        return bool(tick.command.linear) and abs(believed / true - 1) > allowed
+
+    def _is_stale(self, tick: Tick) -> bool:
         """A picture is stale from the moment at which the next should have been answered."""
         due = self._shown_at + 1 / self._episode.rate + self._episode.latency + 4 * STEP
-        return "stale" if seconds > due else ""
+        return tick.seconds > due
 
-    def _note_motion(self, tick: Tick, cause: str) -> None:
+
+class _Stretches:
+    def __init__(self, stretches: list[Stretch]) -> None:
+        self._stretches, self._is_open = stretches, False
+
+    def note_motion(self, tick: Tick, cause: str) -> None:
+        was_open, self._is_open = self._is_open, bool(cause)
         if not cause:
-            self._stretch = None
             return
-        if not self._stretch:
-            self._stretch = Stretch(began=tick.seconds)
-            self.outcome.stretches.append(self._stretch)
-        stretch, speed = self._stretch, tick.robot.speed
-        stretch.cause = cause if stretch.cause in ("", "stale") else stretch.cause
+        if not was_open:
+            self._stretches.append(Stretch(began=tick.seconds))
+        stretch, speed = self._stretches[-1], tick.robot.speed
+        stretch.cause = cause if stretch.cause in ("", STALE) else stretch.cause
         stretch.seconds += STEP
-        stretch.metres += abs(speed.linear) * STEP
-        stretch.radians += math.hypot(speed.angular, speed.tilt) * STEP
-
-
-class _Ambiguity:
-    """Whether an exact twin has had the chance to take the target's place unseen."""
-
-    def __init__(self, episode: Episode) -> None:
-        self._episode, self._last_seen_y = episode, 0.0
-        self._both_unseen: set[Card] = set()
-
-    def arises(self, view: View, seconds: float) -> bool:
-        """Both were out of sight, and the twin is back first, or about as near to that place."""
-        episode = self._episode
-        if not episode.twins:
-            return False
-        is_live = episode.reaches_the_tracker(seconds)
-        twins = {t for t in episode.twins if is_live and view.covered_share(t) < _HIDDEN_SHARE}
-        is_seen = is_live and view.covered_share(episode.target, episode.twins) < _HIDDEN_SHARE
-        y = episode.target.path(seconds)[1]
-        reach = abs(y - self._last_seen_y) + episode.target.width if is_seen else math.inf
-        back = twins & self._both_unseen
-        arises = any(abs(twin.path(seconds)[1] - self._last_seen_y) < reach for twin in back)
-        self._both_unseen = set() if is_seen else set(episode.twins) - twins
-        self._last_seen_y = y if is_seen else self._last_seen_y
-        return arises
+        stretch.metres += math.hypot(*speed.translation) * STEP
+        stretch.radians += math.hypot(speed.angular, speed.tilt, speed.roll) * STEP
 
 
 def score(episode: Episode) -> Outcome:

@@ -9,6 +9,7 @@ from patchcsk_ros.pipeline.frame_result import IDLE, STALE, FrameResult, Positio
 from patchcsk_ros.pipeline.geometry.locator import Locator
 from patchcsk_ros.pipeline.history import History, StampedFrame
 from patchcsk_ros.pipeline.images.layouts import Image
+from patchcsk_ros.pipeline.images.repeats import Repeats
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.requests import Requests
 from patchcsk_ros.pipeline.settings import Settings
@@ -20,13 +21,13 @@ from patchcsk_ros.tracking.result import TrackState
 
 class Pipeline:
     def __init__(self, settings: Settings, log: Log, is_replay: bool) -> None:
-        """`is_replay` says that a jump back in time shows the same first frame again."""
+        """`is_replay` says that time is simulated, so a jump back shows the first frame again."""
         self.log, self.is_replay = log, is_replay
         self.targets, self.locator = Targets(settings, log), Locator(log)
         self.refused_frames = self._admitted_frames = 0
         self._timeline, self._history = Timeline(), History()
         self._doubted: tuple[Image, int] | None = None  # a frame whose stamp breaks with the rest
-        self._earlier_image: Image | None = None
+        self._repeats = Repeats()
         self.requests = Requests(self.targets, self._history, log, self._awaits_a_frame)
         self._is_stale, self._may_repeat_initial_roi = False, True
         self._request_initial_roi()
@@ -46,9 +47,8 @@ class Pipeline:
         return self.table.selected.state.value if self.table.selected else IDLE
 
     def is_frozen(self) -> bool:
-        """Whether the newest two frames have the very same pixels."""
-        newest, earlier = self._history.newest, self._earlier_image
-        return bool(newest and earlier and newest.image.repeats(earlier))
+        """Whether the newest two frames have the very same pixels, and should not have."""
+        return self._repeats.is_frozen(self.is_replay)
 
     def process(self, image: Image, stamp_ns: int, header: Any = None) -> FrameResult | None:
         """None if the frame is skipped. Its `header` comes back with its positions."""
@@ -103,7 +103,7 @@ class Pipeline:
         """Lets go of every target and frame. `initial_roi` stays only if it has had no frame."""
         self.reset()
         self._history.clear()
-        self._doubted = self._earlier_image = None
+        self._doubted, self._repeats = None, Repeats()
         self._is_stale, self.locator = False, Locator(self.log)
         if self._timeline.newest_ns is None:
             self._request_initial_roi()
@@ -151,7 +151,8 @@ class Pipeline:
             self._note_break(order, behind)
         if previous := self._history.newest:
             self._note_changes(previous.image, image)
-        self._is_stale, self._earlier_image = False, previous.image if previous else None
+        self._is_stale = False
+        self._repeats.add(image, self._history.newest is not None, self.is_replay)
         self.settle()
         self._admitted_frames += 1
         frame = StampedFrame(image, stamp_ns, self._timeline.elapsed_ns, self._admitted_frames)

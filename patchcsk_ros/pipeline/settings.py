@@ -91,6 +91,9 @@ class Settings(TrackerConfig):
     target_width: float = number(
         0.0, "The target's width in metres, for range without depth; 0 is unknown", 0, 1000
     )
+    target_height: float = number(
+        0.0, "The target's height in metres, for range without depth; 0 is unknown", 0, 1000
+    )
     target_tf_name: str = text("", "Publishes targets on /tf under this name; empty is off")
     autostart: bool = flag(True, "Become active at start-up, without a lifecycle manager")
     require_loss_detection: bool = flag(False, "Refuse method paper; follow.launch.py sets this")
@@ -109,6 +112,10 @@ class Settings(TrackerConfig):
         """The whole text counts too, for a class that has a comma in its name."""
         names = [self.target_class, *self.target_class.split(",")]
         return {name.strip() for name in names} - {""}
+
+    @property
+    def has_target_size(self) -> bool:
+        return bool(self.target_width or self.target_height)
 
     @property
     def continue_score(self) -> float:

@@ -9,6 +9,7 @@ from std_msgs.msg import Bool, String
 
 from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 from patchcsk_ros.pipeline.pipeline import Pipeline
+from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.ros.managed import ManagedNode
 from patchcsk_ros.ros.roster import Roster
 from patchcsk_ros.ros.subscriptions import LATCHED
@@ -31,7 +32,7 @@ class Health:
         self._is_frozen: bool | None = None
         self._frame_seconds: list[float] = []
         self._reported_at = time.monotonic()
-        self._refused_before = 0
+        self._refused_before = self._framed_ns = self._checked_ns = 0
         self.last_frame_at: float | None = None
         self._stale_timer = node.every(pipeline.settings.stale_timeout, self._on_silence)
         node.every(1.0, self._report)
@@ -57,6 +58,7 @@ class Health:
     def note_frame(self, seconds: float) -> None:
         self._frame_seconds.append(seconds)
         self.last_frame_at = time.monotonic()
+        self._framed_ns = self._checked_ns = self._node.get_clock().now().nanoseconds
         self._stale_timer.reset()
 
     def set_stale_timeout(self, seconds: float) -> None:
@@ -64,6 +66,11 @@ class Health:
         self._stale_timer.reset()
 
     def _on_silence(self) -> None:
+        earlier_ns, self._checked_ns = self._checked_ns, self._node.get_clock().now().nanoseconds
+        waited = (self._checked_ns - self._framed_ns) / SECOND
+        is_running = self._node.is_simulated_time and self._checked_ns > earlier_ns
+        if is_running and waited < self._pipeline.settings.stale_timeout:  # a slow simulator
+            return
         self._stale_timer.cancel()
         if self.last_frame_at is not None:  # until a first frame has come, the node is idle
             self._pipeline.mark_stale()

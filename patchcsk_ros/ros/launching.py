@@ -72,13 +72,17 @@ def given_topics(context: LaunchContext) -> dict[str, str]:
 
 
 def tracker_node(
-    context: LaunchContext, namespace: str, presets: Mapping[str, Any] | None = None
+    context: LaunchContext,
+    namespace: str,
+    presets: Mapping[str, Any] | None = None,
+    topics: Mapping[str, str] | None = None,
 ) -> Node:
     """`presets` win over the parameter file, and arguments over both."""
     values = {**(presets or {}), **given_values(context, Settings)}
     if file := given(context, "params_file"):
         read_parameters(Path(file).expanduser(), several_trackers=True)  # launch would only warn
-    return node("tracker_node", TRACKER_NAME, namespace, values, given_topics(context), file)
+    topics = {**(topics or {}), **given_topics(context)}
+    return node("tracker_node", TRACKER_NAME, namespace, values, topics, file)
 
 
 def follower_node(
@@ -126,4 +130,4 @@ def _parameter(value: object) -> Any:
 def _fail_with(executable: str, exit_code: int, context: LaunchContext) -> None:
     """A node that refused to start fails the launch, which would otherwise exit with 0."""
     if exit_code == 2 and not context.is_shutdown:
-        raise RuntimeError(f"{executable} refused its settings, as it says above")
+        raise RuntimeError(f"{executable} could not start, as it says above")

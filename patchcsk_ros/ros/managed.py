@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 
-from patchcsk_ros.ros.running import ProcessNode
+from patchcsk_ros.ros.running import ProcessNode, cause_of
 
 
 class ManagedNode(ProcessNode, LifecycleNode):  # type: ignore[misc]
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.is_active = False
+        self._note_failure: Callable[[str], None] = lambda cause: self.get_logger().error(cause)
         service = next(each for each in self.services if each.srv_name.endswith("/change_state"))
         self._change_state, service.callback = service.callback, self._change_state_or_refuse
+
+    def start_by_itself(self) -> None:
+        """Raises ValueError, with the cause, if it cannot become active."""
+        failures: list[str] = []
+        log, self._note_failure = self._note_failure, failures.append
+        self.trigger_configure()
+        self.trigger_activate()
+        self._note_failure = log
+        if failures:
+            raise ValueError(failures[0])
 
     def start_work(self) -> None:
         raise NotImplementedError
@@ -23,8 +35,17 @@ class ManagedNode(ProcessNode, LifecycleNode):  # type: ignore[misc]
         raise NotImplementedError
 
     def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        before = {*self.subscriptions}, {*self.timers}
+        try:
+            self.start_work()
+        except Exception as error:  # rclpy would discard it, and leave the node inactive in silence
+            for subscription in {*self.subscriptions} - before[0]:
+                self.destroy_subscription(subscription)
+            for timer in {*self.timers} - before[1]:
+                self.destroy_timer(timer)
+            self._note_failure(f"could not become active: {cause_of(error) or repr(error)}")
+            return TransitionCallbackReturn.FAILURE
         self.is_active = True
-        self.start_work()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _: LifecycleState) -> TransitionCallbackReturn:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import gc
 import os
+import re
 import signal
 import sys
 import time
@@ -37,6 +38,10 @@ class ProcessNode(Node):  # type: ignore[misc]
         """A timer that also runs while simulated time stands still."""
         return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    @property
+    def is_simulated_time(self) -> bool:
+        return bool(self.get_clock().ros_time_is_active)
+
     def before_exit(self) -> None:
         """The last moment at which the node can publish."""
 
@@ -53,8 +58,8 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
     try:
         _initialise_ros()
         node = create()
-    except ValueError as error:
-        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+    except (ValueError, RuntimeError) as error:
+        print(f"{Path(sys.argv[0]).name}: {cause_of(error)}", file=sys.stderr)
         return 2
     # SIGTERM or SIGKILL to `ros2 launch` leaves its nodes running unless they look for themselves.
     node.is_finished = bool(launcher) and not _is_alive(int(launcher or 0))
@@ -74,6 +79,12 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
         node.destroy_node()
         rclpy.shutdown()
     return 0
+
+
+def cause_of(error: Exception) -> str:
+    """On one line, and without the places in rcl's source that its errors end with."""
+    cause = " ".join(str(error).split())
+    return cause if isinstance(error, ValueError) else re.split(r", at \S*/", cause)[0]
 
 
 def _spin_once(node: ProcessNode, executor: SingleThreadedExecutor) -> None:
@@ -106,7 +117,7 @@ def _initialise_ros() -> None:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        reason = " ".join(str(error).split()).split(", at ")[0]
+        reason = cause_of(error)
         if "same type" in reason:
             reason += ". ROS refuses mixed lists: write every number with a point, as in 32.0"
         raise ValueError(reason) from None

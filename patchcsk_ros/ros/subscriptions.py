@@ -27,6 +27,11 @@ _ECHO_SECONDS = 2.0
 def _subscribe(
     node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile, raw: bool = False
 ) -> Any:
+    name = node.resolve_topic_name(topic)
+    for each in (*node.subscriptions, *node.publishers):
+        if each.topic_name == name and each.msg_type is not kind:  # rclpy's error names no cause
+            kinds = f"{each.msg_type.__name__} and {kind.__name__}"
+            raise ValueError(f"{name} cannot carry both {kinds}; check the remappings")
     # rclpy would warn of the very mismatch that the next refresh mends.
     quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
     return node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet, raw=raw)

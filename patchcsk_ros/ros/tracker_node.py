@@ -49,7 +49,7 @@ class TrackerNode(ManagedNode):
             lambda message: logger.info(message),
             lambda message: logger.warning(message),
         )
-        self._pipeline = Pipeline(settings, log, self.get_parameter("use_sim_time").value)
+        self._pipeline = Pipeline(settings, log, self.is_simulated_time)
         self._clicks = Clicks()
         self._outputs = TrackerOutputs(self, self._pipeline)
         self._health = Health(self, self._pipeline)
@@ -66,8 +66,7 @@ class TrackerNode(ManagedNode):
         ]
         self.create_service(Trigger, "~/reset", self._on_reset)
         if settings.autostart:
-            self.trigger_configure()
-            self.trigger_activate()
+            self.start_by_itself()
         else:
             logger.info("autostart is false: waiting to be configured and activated")
 
@@ -166,7 +165,7 @@ class TrackerNode(ManagedNode):
 
     def _refresh(self) -> None:
         settings = self._pipeline.settings
-        self._pipeline.is_replay = self.get_parameter("use_sim_time").value
+        self._pipeline.is_replay = self.is_simulated_time
         for sensor in (self._camera, self._depth):
             sensor.refresh(settings.reliability, settings.queue_depth)
         for each in (*self._requests, *self._streams):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -10,19 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patchcsk_ros.following.follower import PERIOD, Follower
-from patchcsk_ros.following.inbox import Now, Received
-from patchcsk_ros.following.law import Command
+from patchcsk_ros.following.inbox import Received
+from patchcsk_ros.following.law import Command, Sighting
+from patchcsk_ros.following.settings import ARM
+from patchcsk_ros.following.timebase import Now
 from patchcsk_ros.io.late_detector import LateDetector, jittered
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.pipeline.frame_result import FrameResult
+from patchcsk_ros.pipeline.geometry.kinematics import kinematics_of
 from patchcsk_ros.pipeline.images.layouts import PackedImage
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.timeline import SECOND
-from patchcsk_ros.sim.episode import BAD_STAMPS, LENS, RESTART, SECONDS, Episode
+from patchcsk_ros.sim.episode import BAD_STAMPS, RESTART, SECONDS, Episode
 from patchcsk_ros.sim.robot import Robot
 from patchcsk_ros.sim.sensor import Capture, Sensor
+from patchcsk_ros.sim.stage import LENS
 from patchcsk_ros.sim.world import View
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box
@@ -48,6 +53,7 @@ class Tick(NamedTuple):
     seconds: float
     view: View | None  # of this moment, where a frame is due
     answer: tuple[Shot, FrameResult] | None
+    sighting: Sighting | None  # what the command was steered by
     command: Command
     robot: Robot
     is_enabled: bool
@@ -58,6 +64,7 @@ class ClosedLoop:
         self.warnings: list[str] = []
         self._episode, self._random = episode, np.random.default_rng([episode.seed, 2])
         self._robot, self._sensor = Robot(episode.lag), Sensor(LENS, episode.noise, episode.seed)
+        self._world = episode.stage.world()
         self._follower = Follower(episode.follower, self.warnings.append)
         self._under_way: deque[tuple[float, Shot]] = deque()
         self._views: list[View] = []
@@ -72,12 +79,13 @@ class ClosedLoop:
             answer = self._track(seconds)
             if step % round(PERIOD / STEP) == 0:
                 command = self._follower.command(Now(seconds, _clock_ns(seconds)))
-            yield Tick(seconds, view, answer, command, self._robot, self._follower.settings.enabled)
+            sighting, is_enabled = self._follower.sighting, self._follower.settings.enabled
+            yield Tick(seconds, view, answer, sighting, command, self._robot, is_enabled)
             self._robot.advance(command, STEP)
 
     def _shoot(self, seconds: float) -> View:
         episode = self._episode
-        view = View(LENS, self._robot, episode.wall, episode.cards(seconds), seconds)
+        view = self._world.view(self._robot, seconds, episode.hidden(seconds))
         if capture := self._sensor.capture(view, episode.target, episode.conditions(seconds)):
             stamp_ns = _clock_ns(seconds)
             if episode.fault_at(seconds, BAD_STAMPS) and len(self._views) % 12 == 0:
@@ -113,15 +121,16 @@ class ClosedLoop:
     def _start(self, view: View) -> Pipeline:
         """A restarted tracker is given another object, which is again its id 1."""
         episode, self._starts = self._episode, self._starts + 1
-        placed = view.of(episode.target if self._starts == 1 else episode.bystander)
+        placed = view.of(episode.target if self._starts == 1 else episode.stage.bystander)
         settings = Settings(
             initial_roi=placed.box if placed else Box(20, 20, 40, 40),
-            target_width=episode.target_width,
             target_class=_CLASS if episode.has_detector else "",
-        )
+        ).changed(episode.known_size)
         every = round(_DETECTOR_SECONDS * episode.rate)
         self._detector, self._views = LateDetector(self._detect, every, _DETECTOR_SECONDS), []
-        pipeline = Pipeline(settings, Log(lambda _: None, self.warnings.append), is_replay=False)
+        pipeline = Pipeline(
+            settings, Log(lambda _: None, self.warnings.append), episode.is_simulated_time
+        )
         pipeline.locator.set_camera_info(_camera_info(episode.centre_error))
         return pipeline
 
@@ -136,23 +145,26 @@ class ClosedLoop:
         return pipeline.process(PackedImage(pixels, pixels.nbytes), shot.stamp_ns)
 
     def _detect(self, index: int) -> list[Detection]:
-        view, episode = self._views[index], self._episode
-        kind = (episode.target, *episode.lookalikes, *episode.twins)
+        view, stage = self._views[index], self._episode.stage
+        kind = (stage.target, *stage.lookalikes, *stage.twins)
         return [
             Detection(jittered(box, self._random), _CLASS, 0.9)
-            for card, box, _ in view.placed
-            if card in kind and view.covered_share(card) < 0.5
+            for thing, box, *_ in view.placed
+            if thing in kind and view.covered_share(thing) < 0.5
         ]
 
     def _tell_the_follower(self, pipeline: Pipeline, result: FrameResult, seconds: float) -> None:
         follower, table = self._follower, pipeline.table
         follower.note_selection(f"{self._starts} {table.selections}" if table.selected else "")
         if seen := result.sighting:
-            parts = {"id": seen.id, "scale": seen.mean_scale, "bearing": seen.bearing}
+            parts = {"id": seen.id, "scale": seen.scale, "roll": seen.roll, "bearing": seen.bearing}
             for part, value in parts.items():
                 follower.receive(part, Received(value, result.stamp_ns, seconds))
         for position in result.positions:
             follower.receive("pose", Received(position.point, position.stamp_ns, seconds))
+            if follower.settings.mode == ARM:
+                deviation = math.sqrt(kinematics_of(position.fixes).position_covariance[2, 2])
+                follower.receive("deviation", Received(deviation, position.stamp_ns, seconds))
         follower.note_state(pipeline.state)
         follower.note_frozen(pipeline.is_frozen())
 

@@ -1,28 +1,29 @@
-"""A seeded episode for the closed loop: a robot, a world, and the faults that strike it."""
+"""A seeded episode for the closed loop: a robot, a stage, and the faults that strike them."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.following.settings import PAN_TILT, FollowerSettings
-from patchcsk_ros.sim.painting import clutter, texture
+from patchcsk_ros.following.settings import ARM, PAN_TILT, FollowerSettings
+from patchcsk_ros.sim.card_stage import CardStage
 from patchcsk_ros.sim.sensor import Conditions, Noise
-from patchcsk_ros.sim.world import Card, Lens, Wall
-from patchcsk_ros.tracking.arrays import Floats, Pixels
+from patchcsk_ros.sim.solid_stage import Plot, SolidStage
+from patchcsk_ros.sim.stage import SCENE_FAULTS, Pictures, Props, Stage
+from patchcsk_ros.sim.world import Thing
 
-LENS = Lens(320, 240, 260.0)
 SECONDS = 10.0
+GRASP_RANGE = 0.1
+DEPTH, BOTH, SIZE, SCALE = "depth", "both", "size", "scale"  # what the robot has for a range
 _LATENESS = 0.6
 _CENTRE_PIXELS, _RANGE_SHARE = 0.3, 0.005  # deviations of a good calibration
+_FROZEN_PICTURE = "frozen picture"
 # Those that change the camera's `Conditions` for a while, and for how many seconds at most.
 _CAMERA_FAULTS: dict[str, tuple[dict[str, Any], float]] = {
-    "frozen picture": ({"frozen": True}, 4),
+    _FROZEN_PICTURE: ({"frozen": True}, 4),
     "outage": ({"paused": True}, 3),
     "long outage": ({"paused": True}, 6),
     "dim light": ({"light": 0.4}, 4),
@@ -31,16 +32,8 @@ _CAMERA_FAULTS: dict[str, tuple[dict[str, Any], float]] = {
     "frozen depth": ({"depth_image": "frozen"}, 4),
     "no depth": ({"depth_image": "none"}, 4),
 }
-_SCENE_FAULTS = ("pole", "cover", "look-alike", "twin", "hidden swap", "vanishing")
 BAD_STAMPS, LATE_FRAMES, RESTART = "bad stamps", "late frames", "restart"
-FAULTS = (*_CAMERA_FAULTS, *_SCENE_FAULTS, BAD_STAMPS, LATE_FRAMES, RESTART)
-
-
-class Props(NamedTuple):
-    """Pictures to build worlds from, such as crops of real video."""
-
-    walls: Sequence[Pixels]
-    things: Sequence[Pixels]
+FAULTS = (*_CAMERA_FAULTS, *SCENE_FAULTS, BAD_STAMPS, LATE_FRAMES, RESTART)
 
 
 class Fault(NamedTuple):
@@ -49,48 +42,63 @@ class Fault(NamedTuple):
     end: float
 
 
-class Episode:
-    """All that is not given is drawn from the seed."""
+class Setup(NamedTuple):
+    """What an episode is given. All that is left empty is drawn from its seed."""
 
-    def __init__(
-        self,
-        seed: int,
-        faults: Sequence[str] = (),
-        props: Props | None = None,
-        is_miscalibrated: bool = True,
-    ) -> None:
-        self.seed, self._props = seed, props
+    is_solid: bool = False
+    mode: str = ""
+    ranging: str = ""
+    shape: str = ""
+    motion: str = ""
+    props: Props | None = None
+    is_miscalibrated: bool = True
+
+
+class Episode:
+    stage: Stage[Any]
+
+    def __init__(self, seed: int, faults: Sequence[str] = (), setup: Setup | None = None) -> None:
+        self.seed, setup = seed, setup or Setup()
         self._random = random = np.random.default_rng(seed)
-        self._unused = random.permutation(len(props.things)).tolist() if props else []
+        pictures = Pictures(random, setup.props)
         self.rate = int(random.choice([30, 30, 15]))
         self.latency, self.lag = random.uniform(0.02, 0.08), random.uniform(0.03, 0.2)
         self.noise = Noise(
             random.uniform(1, 4), random.uniform(0.002, 0.015), random.uniform(0, 0.006)
         )
         self.has_detector = random.random() < 0.25
-        ranging = str(random.choice(["depth", "depth", "both", "width", "scale"]))
-        has_depth = ranging in ("depth", "both") or any("depth" in name for name in faults)
+        drawn = str(random.choice([DEPTH, DEPTH, BOTH, SIZE, SCALE]))
+        self.ranging = setup.ranging or drawn
+        has_depth = self.ranging in (DEPTH, BOTH) or any("depth" in name for name in faults)
         self._usual = Conditions(depth_image="sound" if has_depth else "none")
-        self._build_world()
-        self.target_width = self.target.width if ranging in ("both", "width") else 0.0
-        self.follower = FollowerSettings(enabled=True)
-        if random.random() < 0.2:
-            self.follower = replace(self.follower, mode=PAN_TILT)
-        elif ranging != "scale" and random.random() < 0.3:
-            self.follower = replace(
-                self.follower, target_range=self._range * random.uniform(0.8, 1.1)
-            )
+        if setup.is_solid:
+            self._set_solids(pictures, setup, may_be_noise_free=_FROZEN_PICTURE not in faults)
+        else:
+            self.stage = CardStage(random, pictures)
+        self.follower = self._follower_settings(setup)
         self.faults = [self._schedule(name) for name in faults]
-        self.centre_error = random.normal(0, _CENTRE_PIXELS, 2) * is_miscalibrated
-        bias, width_error = random.normal(0, _RANGE_SHARE, 2) * is_miscalibrated
+        self.centre_error = random.normal(0, _CENTRE_PIXELS, 2) * setup.is_miscalibrated
+        bias, size_error = random.normal(0, _RANGE_SHARE, 2) * setup.is_miscalibrated
         self.noise = self.noise._replace(depth_bias=bias)
-        self.target_width *= 1 + width_error
+        side = "height" if setup.is_solid and random.random() < 0.5 else "width"
+        size = getattr(self.target, side) * (1 + size_error)
+        self.known_size = {f"target_{side}": size} if self.ranging in (BOTH, SIZE) else {}
 
     @classmethod
-    def mixed(cls, seed: int, props: Props | None = None) -> Episode:
+    def mixed(cls, seed: int, setup: Setup | None = None) -> Episode:
         """With one to three faults, or in one episode of four with none."""
         random = np.random.default_rng([seed, 1])
-        return cls(seed, random.choice(FAULTS, random.integers(4), replace=False).tolist(), props)
+        return cls(seed, random.choice(FAULTS, random.integers(4), replace=False).tolist(), setup)
+
+    @property
+    def target(self) -> Thing:
+        target: Thing = self.stage.target
+        return target
+
+    @property
+    def is_simulated_time(self) -> bool:
+        """Only a simulator has no noise, and the nodes are then on its clock."""
+        return not self.noise.picture
 
     def fault_at(self, seconds: float, name: str) -> Fault | None:
         return next((f for f in self.faults if f.name == name and f.start <= seconds < f.end), None)
@@ -113,89 +121,35 @@ class Episode:
             conditions.paused or conditions.frozen or (late and late.end - seconds < _LATENESS)
         )
 
-    def cards(self, seconds: float) -> list[Card]:
-        is_gone = self.fault_at(seconds, "vanishing") is not None
-        return [*([] if is_gone else [self.target]), self.bystander, *self._others]
+    def hidden(self, seconds: float) -> list[Thing]:
+        return [self.target] if self.fault_at(seconds, "vanishing") else []
 
-    def _build_world(self) -> None:
+    def _set_solids(self, pictures: Pictures, setup: Setup, may_be_noise_free: bool) -> None:
         random = self._random
-        self._range, is_by_the_wall = random.uniform(1.3, 2.4), random.random() < 0.25
-        # Slowly enough for a robot with the default limits to keep up.
-        speeds = random.uniform(0, [0.02 if is_by_the_wall else 0.15, 0.35, 0.06])
-        rates = random.uniform(0.35, 1.0, 3)
-        reach, phases = speeds / rates, random.uniform(0, math.tau, 3)
-        start = np.array([self._range, random.uniform(-0.3, 0.3), random.uniform(-0.1, 0.1)])
-        middle = start - reach * np.sin(phases)
-        picture, side = self._thing(), self._range * random.uniform(0.13, 0.24)
-        stretch = math.sqrt(min(max(picture.shape[1] / picture.shape[0], 0.4), 2.5))
-        sides = side * stretch, side / stretch
-        self.target = Card(picture, *sides, lambda t: middle + reach * np.sin(rates * t + phases))
-        behind = random.uniform(0.08, 0.2) if is_by_the_wall else random.uniform(0.8, 3)
-        self.wall = Wall(self._backdrop(), float(middle[0] + reach[0] + behind))
-        self._room = behind
-        place = np.array(
-            [self.wall.x - 0.02, middle[1] + random.choice([-0.5, 0.5]), 0.25 * self.wall.x]
-        )
-        self.bystander = Card(self._thing(), side, side, lambda _: place)
-        self.lookalikes: list[Card] = []
-        self.twins: list[Card] = []
-        self._others: list[Card] = []
+        is_on_a_table = setup.mode == ARM if setup.mode else random.random() < 0.25
+        plot = Plot.drawn(random, is_on_a_table, setup.shape, setup.motion)
+        self.stage = SolidStage(random, pictures, plot)
+        is_noise_free = random.random() < 0.25 and may_be_noise_free
+        self.noise = Noise.none() if is_noise_free else self.noise._replace(has_rough_edges=True)
+
+    def _follower_settings(self, setup: Setup) -> FollowerSettings:
+        random, stage, has_range = self._random, self.stage, self.ranging != SCALE
+        if isinstance(stage, SolidStage) and stage.plot.is_on_a_table:
+            return FollowerSettings(enabled=True, mode=ARM, target_range=GRASP_RANGE * has_range)
+        is_head = random.random() < 0.2
+        if setup.mode == PAN_TILT or (is_head and not setup.mode):
+            return FollowerSettings(enabled=True, mode=PAN_TILT)
+        if has_range and random.random() < 0.3 and not setup.motion:
+            return FollowerSettings(
+                enabled=True, target_range=stage.range * random.uniform(0.8, 1.1)
+            )
+        return FollowerSettings(enabled=True)
 
     def _schedule(self, name: str) -> Fault:
         random, start = self._random, self._random.uniform(1, 6)
         if name == "long outage":
             return Fault(name, start / 2, start / 2 + random.uniform(5.1, _CAMERA_FAULTS[name][1]))
-        if name in _SCENE_FAULTS:
-            self._stage(name, start + 1)
+        if name in SCENE_FAULTS:
+            self.stage.add_fault(name, start + 1)
         longest = _CAMERA_FAULTS[name][1] if name in _CAMERA_FAULTS else 3
         return Fault(name, start, start + random.uniform(0.2, longest))
-
-    def _stage(self, name: str, at: float) -> None:
-        """Adds the cards of a fault, which cross the line of sight at about `at`."""
-        random, target = self._random, self.target
-        sides = target.width, target.height
-        in_front = -random.uniform(0.15, 0.5)
-        anywhere = (
-            in_front if random.random() < 0.5 else random.uniform(0.3, 0.7) * min(self._room, 1)
-        )
-        if name == "pole":
-            self._pass(self._thing(), target.width * random.uniform(0.15, 0.5), 2, in_front, at)
-        elif name == "cover":
-            cover, larger = self._thing(), random.uniform(1.1, 2)
-            self._pass(cover, larger * target.width, larger * target.height, in_front, at)
-        elif name == "look-alike":
-            self.lookalikes.append(self._pass(self._alike(), *sides, anywhere, at))
-        elif name == "twin":
-            self.twins.append(self._pass(target.picture, *sides, anywhere, at))
-        elif name == "hidden swap":
-            self._pass(self._thing(), 3 * target.width, 1.5 * target.height, -0.5, at)
-            self.twins.append(self._pass(target.picture, *sides, -0.05, at))
-
-    def _pass(self, picture: Pixels, width: float, height: float, behind: float, at: float) -> Card:
-        speed = self._random.choice([-1, 1]) * self._random.uniform(0.25, 0.9)
-        higher = self.target.height * self._random.uniform(-0.15, 0.15)
-        # Clear of the target on the first frame, where a user would draw the box.
-        at = max(at, (width + self.target.width + 0.3) / abs(speed))
-
-        def offset(seconds: float) -> Floats:
-            return np.array([behind, speed * (seconds - at), higher])
-
-        self._others.append(self.target.beside(picture, width, height, offset))
-        return self._others[-1]
-
-    def _thing(self) -> Pixels:
-        if not self._props:
-            large = texture(int(self._random.integers(10**6)))
-            small: Pixels = cv2.resize(large, (96, 96), interpolation=cv2.INTER_AREA)
-            return small
-        return self._props.things[int(self._unused.pop())]
-
-    def _alike(self) -> Pixels:
-        """The same colours and the same kind of pattern, but another picture."""
-        halves = np.array_split(self.target.picture[::-1], 2, axis=1)
-        return np.hstack(halves[::-1])
-
-    def _backdrop(self) -> Pixels:
-        if self._props:
-            return self._props.walls[self._random.integers(len(self._props.walls))]
-        return clutter(2 * LENS.width, LENS.height + 80, int(self._random.integers(10**6)))

@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from patchcsk_ros.sim.world import Card, Lens, View
-from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.sim.world import Lens, Thing, View
+from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.options import Options, choice, flag, number
 
 _SPARE_ROWS = 64
-_HOLE_SHARE = 0.05
+_EDGE_STEP = 0.04  # of the range, from one pixel to the next
+_SHADOW_PIXELS = 3
+_BLOT_PIXELS, _BLOT_SHARE = 6, 0.03
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Noise(NamedTuple):
     depth: float = 0.005
     whole_depth: float = 0.002
     depth_bias: float = 0.0  # no deviation, but the share by which every image is off
+    hole_share: float = 0.05
+    has_rough_edges: bool = False  # in depth, as a stereo camera's has
+
+    @classmethod
+    def none(cls) -> Noise:
+        return cls(picture=0, depth=0, whole_depth=0, hole_share=0)
 
 
 class Capture(NamedTuple):
@@ -55,11 +63,11 @@ class Sensor:
         shape = lens.height + _SPARE_ROWS, lens.width
         self._grain = self._random.normal(0, noise.picture, (*shape, 3)).round().astype(np.int16)
         self._gains = self._random.normal(1000, 1000 * noise.depth, shape).astype(np.float32)
-        self._gains[self._random.random(shape) < _HOLE_SHARE] = 0
+        self._gains[self._random.random(shape) < noise.hole_share] = 0
         self._rows, self._start = lens.height, 0
         self._last: Capture | None = None
 
-    def capture(self, view: View, target: Card, conditions: Conditions) -> Capture | None:
+    def capture(self, view: View, target: Thing, conditions: Conditions) -> Capture | None:
         if conditions.paused:
             return None
         if not (conditions.frozen and self._last):
@@ -73,16 +81,34 @@ class Sensor:
             )
         return self._last
 
-    def _depth(self, view: View, target: Card, kind: str, rows: slice) -> NDArray[np.uint16] | None:
+    def _depth(
+        self, view: View, target: Thing, kind: str, rows: slice
+    ) -> NDArray[np.uint16] | None:
         if kind == "none":
             return None
         if kind == "frozen" and self._last:
             return self._last.millimetres
         metres = view.depth(left_out=target if kind == "wall" else None)
-        if kind == "holes" and (placed := view.of(target)):
-            # As with a chair, the wall still shows between its bars.
-            bars = metres == np.float32(placed.point[2])
-            metres = view.depth(left_out=target)
-            metres[bars & (np.arange(metres.shape[1]) % 5 < 3)] = 0
+        behind = view.depth(left_out=target) if kind == "holes" else metres
+        is_bar = (metres != behind) & (np.arange(metres.shape[1]) % 5 < 3)
+        # With holes the target is like a chair, between whose bars the wall still shows.
+        metres = np.where(
+            is_bar, 0, self._roughened(behind) if self._noise.has_rough_edges else behind
+        )
         gain = np.float32(self._random.normal(1 + self._noise.depth_bias, self._noise.whole_depth))
         return (metres * self._gains[rows] * gain + np.float32(0.5)).astype(np.uint16)
+
+    def _roughened(self, metres: Floats) -> Floats:
+        """Edges wobble, mix the two sides' depths and cast a shadow, and blots drop out."""
+        random, (height, width) = self._random, metres.shape
+        near, far = cv2.erode(metres, None), cv2.dilate(metres, None)
+        is_edge = far > near * (1 + _EDGE_STEP)
+        mix = random.uniform(-1, 2, np.count_nonzero(is_edge)).clip(0, 1)
+        rough = metres.copy()
+        rough[is_edge] = near[is_edge] + mix * (far - near)[is_edge]
+        # The second camera cannot see what lies just left of something nearer.
+        beside = cv2.erode(metres, np.ones((1, _SHADOW_PIXELS + 1), np.uint8), anchor=(0, 0))
+        rough[metres > beside * (1 + 2 * _EDGE_STEP)] = 0
+        blots = random.random((height // _BLOT_PIXELS, width // _BLOT_PIXELS), np.float32)
+        rough[cv2.resize(blots, (width, height), interpolation=cv2.INTER_NEAREST) < _BLOT_SHARE] = 0
+        return rough

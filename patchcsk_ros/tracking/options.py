@@ -8,7 +8,7 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -106,6 +106,11 @@ class Options:
     @classmethod
     def rules(cls) -> dict[str, Rule]:
         return {field.name: field.metadata["rule"] for field in dataclasses.fields(cls)}
+
+    def check_unchanged(self, earlier: Options, names: Iterable[str]) -> None:
+        for name in names:
+            if getattr(self, name) != getattr(earlier, name):
+                raise ValueError(f"{name} is fixed at start-up")
 
     def changed(
         self: OptionsT, values: Mapping[str, Any], warn: Callable[[str], object] | None = None

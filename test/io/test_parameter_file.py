@@ -100,7 +100,7 @@ def test_another_nodes_mode_is_not_the_followers_but_a_slip_for_ours_is_fatal():
 FOREIGN = ["baud", "queue_size", "image_width", "target_range", "target_frame", "model", "enable"]
 
 
-@pytest.mark.parametrize("name", [*FOREIGN, "target_height", "timeout", "min_angular_speed"])
+@pytest.mark.parametrize("name", [*FOREIGN, "target_speed", "timeout", "min_angular_speed"])
 def test_another_nodes_parameter_is_reported_but_not_fatal(load, name):
     warnings = []
     assert load(f"{WILDCARD}U: 4\n    {name}: 9600", warnings.append).U == 4

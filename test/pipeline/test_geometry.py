@@ -99,7 +99,7 @@ def test_depth_from_width_off_the_axis(roll):
     left, right = cv2.projectPoints(edges, NOWHERE, NOWHERE, K, np.array(BARREL))[0][:, 0] + 0.5
     across = complex(*right - left)
     region = Region(*(left + right) / 2, abs(across), 30, np.angle(across))
-    assert 0.4 / Camera(info(BARREL), False).span(region) == pytest.approx(2, rel=0.005)
+    assert 0.4 / Camera(info(BARREL), False).spans(region)[0] == pytest.approx(2, rel=0.005)
 
 
 def right_camera(frame_id, rotation=NOWHERE):
@@ -225,6 +225,18 @@ def test_target_width_gives_range_without_depth():
     assert Located(target_width=0.32).frame(stamp(0)) == [(stamp(0), 2.1)]
 
 
+@pytest.mark.parametrize("width", [0, 0.32, 0.3])
+def test_target_height_gives_it_too(width):
+    located = Located(target_height=48 * 2.1 / K[1, 1], target_width=width)
+    assert located.frame(stamp(0)) == [(stamp(0), 2.1)]
+
+
+def test_a_width_and_a_height_that_the_box_cannot_both_have_give_no_pose():
+    located = Located(target_height=0.24, target_width=0.9)
+    assert located.frame(stamp(0)) == []
+    assert "different ranges" in located.rig.warnings[0]
+
+
 def test_a_calibration_for_another_size_gives_no_bearing():
     located = Located(target_width=0.3)
     located.locator.set_camera_info(info())
@@ -238,4 +250,4 @@ def test_when_depth_stops_the_width_takes_over_without_old_poses():
     poses = [located.frame(stamp(index)) for index in range(30)]
     assert poses[20:] == [[(stamp(index), 2.1)] for index in range(20, 30)]
     assert max(map(len, poses)) == 1
-    assert "range comes from target_width" in located.rig.warnings[-1]
+    assert "range comes from the target's size" in located.rig.warnings[-1]

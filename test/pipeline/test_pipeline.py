@@ -9,7 +9,7 @@ from patchcsk_ros.pipeline.clicks import Clicks
 from patchcsk_ros.pipeline.log import QUIET_FRAMES
 from support.encodings import encode
 from support.rig import PERIOD, Rig, stamp
-from support.scenes import START, drift, opening, picture
+from support.scenes import START, drift, noisy, opening, picture
 
 BOXES = drift(40, 4, 2)
 FRAMES = [picture(box) for box in BOXES]
@@ -207,6 +207,15 @@ def test_a_track_is_given_up_after_an_outage_longer_than_lost_timeout(was_stale,
 def test_a_slow_camera_is_no_outage_even_with_no_time_to_search():
     rig = Rig(initial_roi=START, lost_timeout=0)
     assert {rig.send(FRAMES[n], stamp(15 * n)).state for n in range(6)} == {"tracking"}
+
+
+@pytest.mark.parametrize("is_simulated", [False, True])
+@pytest.mark.parametrize("noise", [0, 1, 4])
+def test_in_simulated_time_only_a_camera_that_has_shown_noise_can_freeze(is_simulated, noise):
+    rig, random = Rig(is_simulated), np.random.default_rng(0)
+    frames = [noisy(picture(START._replace(x=100 + 1.3 * n)), noise, random) for n in range(5)]
+    rig.play([*frames, frames[-1]])
+    assert rig.is_frozen() == (noise > 0 or not is_simulated)
 
 
 def test_a_picture_is_frozen_only_while_every_pixel_repeats():

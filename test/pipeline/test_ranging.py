@@ -1,5 +1,6 @@
 """The range is the target's, or there is none. The real tracker measures the scale."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -129,7 +130,9 @@ def test_a_change_that_only_lasts_is_not(depths):
     room = Room()
     room.watch([1.5] * 10)
     assert {room.see(1.5, reading(metres)) for metres in depths} == {None}
-    assert "size and past say 1.50 m" in room.rig.warnings[0]
+    said = re.search(r"([\d.]+)% (farther|nearer) than the ([\d.]+) m", room.rig.warnings[0])
+    assert float(said[1]) == pytest.approx(100 * abs(depths[0] / 1.5 - 1), abs=1)
+    assert (said[2] == "farther", float(said[3])) == (depths[0] > 1.5, pytest.approx(1.5, abs=0.01))
 
 
 @pytest.mark.parametrize(("frames", "width"), [(1, 0), (5, 0), (60, WIDTH)])
@@ -183,6 +186,13 @@ def test_depth_that_has_frozen_is_not_believed_once_the_scale_moves():
 
     found = zip(room.watch(way, freeze), way, strict=True)
     assert max(metres / true for metres, true in found if metres) < 1.04
+
+
+@pytest.mark.parametrize("end", [0.9, 2.2])
+def test_depth_that_moves_on_smoothly_is_believed_whatever_the_scale_says(end):
+    room, way = Room(), np.linspace(1.5, end, 45)
+    room.watch([1.5] * 10)
+    assert [room.see(1.5, reading(metres)) for metres in way] == near(way)
 
 
 def test_the_width_stands_in_without_a_step_though_it_is_off():

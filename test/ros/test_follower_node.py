@@ -50,7 +50,7 @@ class Outputs:
 
     def __init__(self, graph, kind=Twist):
         self.graph = graph
-        self.commands = graph.listen(kind, "cmd_vel")
+        self.commands = graph.listen(kind, "cmd_vel") if kind else []
         self.detection = graph.publisher(Detection2D, f"{TRACKER}/detection")
         self.bearing = graph.publisher(Vector3Stamped, f"{TRACKER}/bearing")
         self.scale = graph.publisher(Vector3Stamped, f"{TRACKER}/scale")
@@ -120,17 +120,60 @@ def test_stamped_commands(graph):
     assert outputs.commands[-1].header.stamp.sec == pytest.approx(time.time(), abs=5)
 
 
-def test_it_finds_out_that_the_base_takes_stamped_commands_and_stops_before_it_switches(graph):
-    process = graph.run("follower_node", enabled=True)
-    outputs = Outputs(graph)
-    outputs.until_moving()
-    # In another process, since one cannot have a topic with two types.
-    base = graph.spawn([sys.executable, "-u", "-c", STOCK_BASE, f"{graph.namespace}/cmd_vel"])
+def stamped_listener(graph):
+    """In another process, since one cannot have a topic with two types."""
+    return graph.spawn([sys.executable, "-u", "-c", STOCK_BASE, f"{graph.namespace}/cmd_vel"])
+
+
+def test_it_finds_out_that_the_base_takes_stamped_commands(graph):
+    process, base = graph.run("follower_node", enabled=True), stamped_listener(graph)
+    outputs = Outputs(graph, kind=None)
     graph.wait(lambda: outputs.frame() or "turning" in base.log)
-    assert outputs.commands[-1] == Twist()
     assert "now carries TwistStamped" in process.log
     base.stop()
+    outputs.commands = graph.listen(Twist, "cmd_vel")
     outputs.until_moving()
+
+
+def test_a_logger_of_the_other_type_does_not_take_the_commands_from_the_base(graph):
+    process = graph.run("follower_node", enabled=True, max_age=2)
+    outputs = Outputs(graph)
+    outputs.until_moving()
+    outputs.stream()
+    outputs.stream()
+    logger = stamped_listener(graph)
+    graph.wait(lambda: outputs.frame() or "gets nothing" in process.log)
+    assert all(command != Twist() for _ in range(3) for command in outputs.stream())
+    assert "turning" not in logger.log
+
+
+def test_with_subscribers_of_both_types_from_the_start_it_stands_still_and_asks(graph):
+    topic, listener = f"{graph.namespace}/cmd_vel", stamped_listener(graph)
+    graph.node.create_subscription(Twist, "cmd_vel", lambda _: None, 1)
+    graph.wait(lambda: graph.node.count_subscribers(topic) == 2)
+    process = graph.run("follower_node", enabled=True)
+    outputs = Outputs(graph)
+    graph.wait(lambda: outputs.frame() or "set stamped to true or false" in process.log)
+    assert all(command == Twist() for command in outputs.stream())
+    listener.stop()
+    outputs.until_moving()
+
+
+def test_it_stands_still_while_two_trackers_share_its_topics(graph):
+    process = graph.run("follower_node", enabled=True)
+    outputs = Outputs(graph)
+    second = graph.publisher(Detection2D, f"{TRACKER}/detection")
+    graph.wait(lambda: "several trackers publish" in process.log)
+    assert all(command == Twist() for command in outputs.stream())
+    graph.node.destroy_publisher(second)
+    outputs.until_moving()
+
+
+def test_it_disables_itself_after_resume_timeout(graph):
+    process = graph.run("follower_node", enabled=True, resume_timeout=2)
+    Outputs(graph).until_moving()
+    graph.wait(lambda: not is_enabled(graph))
+    assert "resume_timeout" in process.log
 
 
 def test_a_type_that_nobody_takes_is_remarked_on(graph):

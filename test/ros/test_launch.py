@@ -48,6 +48,8 @@ def test_given_arguments_win_over_the_file_and_the_rest_do_not(graph, tmp_path):
         ("tracker", ["params_file:=missing.yaml"], "missing.yaml"),
         ("follow", [], "cmd_vel"),
         ("follow", ["joint_velocities:=head", "mode:=base"], "cmd_vel"),
+        ("follow", ["cmd_vel:=wheels", "mode:=arm"], "twist_cmds"),
+        ("tracker", ["image:=/cam", "camera_info:=/cam"], "could not become active"),
         ("follow", ["cmd_vel:=nowhere", "method:=paper"], "may not steer a robot"),
     ],
 )
@@ -81,6 +83,25 @@ def test_the_simulated_head_centres_the_target(graph):
     graph.wait(lambda: len(poses) > 120)
     position = poses[-1].pose.position
     assert (abs(position.x) < 0.05, abs(position.y) < 0.05, position.z > 1.85) == (True,) * 3
+
+
+def test_follow_steers_an_arm_in_place_of_a_base(graph):
+    launch(graph, "follow", "twist_cmds:=wrist")
+    graph.wait(lambda: graph.node.count_publishers(f"{graph.namespace}/wrist"))
+    assert not graph.node.count_publishers(f"{graph.namespace}/cmd_vel")
+
+
+@pytest.mark.usefixtures("mujoco")
+@pytest.mark.parametrize(
+    "arguments",
+    [["mode:=base"], ["mode:=pan_tilt", "noisy:=false"], ["mode:=arm", "real_time_factor:=0.7"]],
+)
+def test_each_mode_centres_a_solid_target(graph, arguments):
+    launch(graph, "servo", "world:=solid", "depth_image:=sound", *arguments)
+    poses = graph.listen(PoseStamped, f"/patchcsk_sim/{TRACKER}/pose")
+    graph.wait(lambda: len(poses) > 120)
+    assert abs(poses[-1].pose.position.x) < 0.05
+    assert not graph.node.count_publishers("/clock")
 
 
 def test_the_demo_tracks(graph):

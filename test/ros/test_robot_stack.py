@@ -203,3 +203,23 @@ def test_the_rviz_configuration_shows_topics_that_the_node_has(graph, tracker):
             lambda t=topic: graph.node.get_publishers_info_by_topic(graph.namespace + t)
         )
         assert publisher.topic_type.endswith(f"/{kind}")
+
+
+CLASHING = "-r", "image:=cam", "-r", "camera_info:=cam"
+
+
+@pytest.mark.parametrize("remappings", [CLASHING, ("-r", "~/roi:=cam", "-r", "~/select:=cam")])
+def test_a_node_that_cannot_start_itself_exits_with_one_line(graph, remappings):
+    process = graph.run("tracker_node", *remappings)
+    assert process.child.wait(30) == 2
+    (line,) = process.log.splitlines()
+    assert "/cam cannot carry both" in line
+
+
+def test_an_activation_that_fails_says_why_and_leaves_no_subscription(graph):
+    process = graph.run("tracker_node", *CLASHING, autostart=False)
+    assert change(graph, "configure")
+    assert not change(graph, "activate")
+    assert "could not become active" in process.log
+    graph.wait(lambda: not graph.node.count_subscribers(f"{graph.namespace}/cam"))
+    assert process.stop() == 0

@@ -68,7 +68,7 @@ def test_the_score_sees_a_robot_that_lacks_a_guard(monkeypatch, guard, fault, ca
 
 def test_the_covariances_are_true():
     errors = np.array([each for seed in range(24) for each in coverage.errors_in(Episode(seed))])
-    metres, are_placed, speed, are_paced = errors.mean(axis=0)
+    metres, are_placed, speed, are_paced, _ = errors.mean(axis=0)
     assert 0.9 <= are_placed <= 0.99
     assert 0.9 <= are_paced <= 0.99
     assert (metres < 0.02, speed < 0.04) == (True, True)

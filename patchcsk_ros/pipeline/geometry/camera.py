@@ -81,12 +81,16 @@ class Camera:
         (x, y, z), origin = self.bearing(ray.times(z / ray.z)), self._origin
         return Vector(x + origin.x, y + origin.y, z)
 
-    def span(self, region: Region) -> float:
-        """Width over z, for a target that faces the camera. The width is along its own axis."""
-        left, right = (self.ray(*region.shifted(half, 0)[:2]) for half in (-0.5, 0.5))
-        if min(left.z, right.z) <= 0:
+    def spans(self, region: Region) -> tuple[float, float]:
+        """Width and height over z, along the own axes of a target that faces the camera."""
+        # A tall target may reach past what the lens model covers, so its height is scaled up.
+        share = min(region.width / region.height, 1)
+        ends = (-0.5, 0), (0.5, 0), (0, -share / 2), (0, share / 2)
+        rays = [self.ray(*region.shifted(*end)[:2]) for end in ends]
+        if min(ray.z for ray in rays) <= 0:
             raise ValueError("the target is not in front of the camera")
-        return math.dist(*((ray.x / ray.z, ray.y / ray.z) for ray in (left, right)))
+        left, right, top, bottom = ((ray.x / ray.z, ray.y / ray.z) for ray in rays)
+        return math.dist(left, right), math.dist(top, bottom) / share
 
     def _join_the_pair(self, p: list[float], r: Any) -> None:
         if not (p[0] > 0 and p[5] > 0 and math.isfinite(sum(p))):

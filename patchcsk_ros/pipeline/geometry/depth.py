@@ -37,6 +37,7 @@ class Surface(NamedTuple):
     """`level` is the logarithm of z in metres, so all its differences are shares of the range."""
 
     level: float
+    deviation: float
     extent: Extent
 
 
@@ -116,9 +117,9 @@ class DepthPatch:
         sides, (left, right, above, below) = goes_on.count(True), goes_on
         # A side that is outside the frame says nothing.
         if sides >= 3 or (sides == 2 and False not in goes_on):
-            return Surface(level, Extent.BACKDROP)
+            return Surface(level, spread, Extent.BACKDROP)
         is_band = (left and right) or (above and below)
-        return Surface(level, Extent.BAND if is_band else Extent.CONFINED)
+        return Surface(level, spread, Extent.BAND if is_band else Extent.CONFINED)
 
     @cached_property
     def _is_seen_through(self) -> bool:

@@ -22,19 +22,19 @@ _UNKNOWN_SPEED = 1.0  # m/s
 _WANDER_OVER_NOISE = np.logspace(-4, 2, 13)  # in one step
 # Errors that stay the same from frame to frame, and so do not show: those of a good calibration.
 _CALIBRATION_PIXELS, _CALIBRATION_SHARE = 0.3, 0.005
-# On labelled video, a box is so many sides off, and its size by such a share, at these scores.
-_SCORES = (0.5, 0.75, 0.9, 0.96)
-_CENTRE_ERRORS, _SIZE_ERRORS = (0.15, 0.09, 0.06, 0.0), (0.24, 0.16, 0.13, 0.0)
 
 
 class Fix(NamedTuple):
-    """One position. `pixel` and the box's `side` are their widths at a depth of 1."""
+    """One position, with the deviations that do not change from frame to frame.
+
+    `pixel` and `across` are lengths at a depth of 1, and `along` is a share of the range.
+    """
 
     seconds: float
     point: Vector
     pixel: float
-    side: float
-    score: float
+    across: float
+    along: float
     is_from_depth: bool
 
 
@@ -68,9 +68,8 @@ def kinematics_of(fixes: Sequence[Fix]) -> Kinematics:
 
 
 def _lasting_variances(fix: Fix) -> Floats:
-    centre, size = (np.interp(fix.score, _SCORES, each) for each in (_CENTRE_ERRORS, _SIZE_ERRORS))
-    across = math.hypot(_CALIBRATION_PIXELS * fix.pixel, centre * fix.side)
-    along = math.hypot(_CALIBRATION_SHARE, 0 if fix.is_from_depth else size)
+    across = math.hypot(_CALIBRATION_PIXELS * fix.pixel, fix.across)
+    along = math.hypot(_CALIBRATION_SHARE, fix.along)
     return np.array([across**2, across**2, along**2])
 
 

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from patchcsk_ros.pipeline.frame_result import FrameResult, Position, Target
+from patchcsk_ros.pipeline.geometry.apparent_size import ApparentSize
+from patchcsk_ros.pipeline.geometry.box_errors import centre_error
 from patchcsk_ros.pipeline.geometry.camera import Camera
 from patchcsk_ros.pipeline.geometry.depth import DepthImage, Surface
 from patchcsk_ros.pipeline.geometry.kinematics import FIXES_KEPT, Fix
 from patchcsk_ros.pipeline.geometry.lens import Vector
-from patchcsk_ros.pipeline.geometry.ranging import Look, RangeFilter
+from patchcsk_ros.pipeline.geometry.look import Look, look_at
+from patchcsk_ros.pipeline.geometry.ranging import RangeFilter
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
@@ -40,6 +43,7 @@ class _Located:
     """What is kept for one target."""
 
     waiting: deque[_Sighting] = field(default_factory=deque)
+    size: ApparentSize = field(default_factory=ApparentSize)
     ranges: RangeFilter = field(default_factory=RangeFilter)
     fixes: deque[Fix] = field(default_factory=lambda: deque(maxlen=FIXES_KEPT))
 
@@ -160,7 +164,7 @@ class Locator:
             > _DEPTH_SILENCE_NS + settings.depth_tolerance * SECOND
         )
         if is_silent:
-            return None, bool(self._depths or settings.target_width)
+            return None, bool(self._depths or settings.has_target_size)
         stamp_ns, depth = min(reversed(self._depths), key=lambda d: abs(d[0] - sighting.stamp_ns))
         offset = abs(stamp_ns - sighting.stamp_ns)
         has_passed = self._depths[-1][0] >= sighting.stamp_ns
@@ -172,30 +176,29 @@ class Locator:
     def _fix(
         self, sighting: _Sighting, depth: DepthImage | None, located: _Located, settings: Settings
     ) -> Fix | None:
-        # A newer frame gives a better estimate from the width than one that waited in vain.
-        width = 0.0 if located.waiting else settings.target_width
-        if not (self._depths or width):
+        # A newer frame gives a better estimate from the size than one that waited in vain.
+        has_size = settings.has_target_size and not located.waiting
+        if not (self._depths or has_size):
             return None
         target, camera = sighting.target, sighting.camera
-        span = camera.span(target.region)
-        look, surface = _look_at(target, span, sighting.seconds, settings), None
+        spans = camera.spans(target.region)
+        look, surface = look_at(target, spans, sighting.seconds, located.size, settings), None
         located.ranges.note_sighting(look)
         if self._depths:
             try:
                 surface = self._surface_of(target, depth, located.ranges, look)
+                located.size.anchor()
             except ValueError as error:
-                if not width:
+                if not has_size:
                     raise
-                self._log.throttled("width", f"range comes from target_width: {error}")
+                self._log.throttled("width", f"range comes from the target's size: {error}")
         if located.ranges.is_settling(look):
             located.fixes.clear()
             return None
-        # A width that is a little off would make the range step whenever depth drops out.
-        level = surface.level if surface else located.ranges.by_scale(look)
-        point = camera.point(sighting.ray, width / span if level is None else math.exp(level))
-        pixel = span / target.region.width
-        side, is_from_depth = pixel * target.region.side, surface is not None
-        return Fix(look.seconds, point, pixel, side, target.score, is_from_depth)
+        level, deviation = surface[:2] if surface else located.ranges.by_size(look, min(spans))
+        point, pixel = camera.point(sighting.ray, math.exp(level)), spans[0] / target.region.width
+        across = centre_error(target) * pixel * target.region.side
+        return Fix(look.seconds, point, pixel, across, deviation, is_from_depth=surface is not None)
 
     def _surface_of(
         self, target: Target, depth: DepthImage | None, ranges: RangeFilter, look: Look
@@ -209,12 +212,3 @@ class Locator:
                 )
             )
         return ranges.measure(depth.around(target.region.box()), look)
-
-
-def _look_at(target: Target, span: float, seconds: float, settings: Settings) -> Look:
-    """One column or row of patches holds that side's size, which then says nothing of range."""
-    has_x, has_y = settings.U > 1, settings.V > 1
-    share_of_y = has_y / max(has_x + has_y, 1)
-    size = math.log(span) + share_of_y * math.log(target.scale[1] / target.scale[0])
-    by_width = math.log(settings.target_width / span) if settings.target_width else None
-    return Look(seconds, size, settings.rho > 0 and (has_x or has_y), by_width)

@@ -11,7 +11,15 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from patchcsk_ros.pipeline.geometry.apparent_size import Size
 from patchcsk_ros.pipeline.geometry.depth import DepthPatch, Extent, Surface
+from patchcsk_ros.pipeline.geometry.look import Look
+
+_WHAT_IT_IS = {
+    Extent.CONFINED: "a surface within the box",
+    Extent.BAND: "a surface that runs through the box",
+    Extent.BACKDROP: "a surface that goes on all around the box",
+}
 
 
 @dataclass(frozen=True)
@@ -37,18 +45,9 @@ class RangeParameters:
     outlasting: int = 30  # times as many images as a first surface that was only glimpsed
     glimpse: int = 2
     settling_seconds: float = 0.3
-
-
-class Look(NamedTuple):
-    """`size` is the apparent one. It `is_measured` unless the settings hold the scale still.
-
-    `by_width` is the range that the target's given width implies.
-    """
-
-    seconds: float
-    size: float
-    is_measured: bool = True
-    by_width: float | None = None
+    deviations: float = 2.0
+    speed_seconds: float = 0.15
+    thickness: float = 0.35  # in sides: how far a solid's surface may be in front of its outline
 
 
 class _Rival(NamedTuple):
@@ -67,7 +66,8 @@ class RangeFilter:
         self._true_size = self._past = self._miss = self._jitter = self._slack = 0.0
         self._extent, self._extent_seen_at = Extent.CONFINED, 0.0
         self._seen_at, self._found_at, self._taken = 0.0, 0.0, 0
-        self._settled_at = -math.inf
+        self._settled_at, self._speed = -math.inf, 0.0
+        self._is_distinct = False  # whether the surface has stood out, and been followed since
 
     def note_sighting(self, look: Look) -> None:
         """On every frame with a box, with depth or without."""
@@ -83,34 +83,79 @@ class RangeFilter:
         """After a change of surface. The pause shows a controller that the step is no motion."""
         return look.seconds < self._settled_at
 
-    def by_scale(self, look: Look) -> float | None:
-        """The range by the size that depth has taught, once it has."""
-        return self._true_size - look.size if self._taken >= self._parameters.known_after else None
+    def by_size(self, look: Look, span: float) -> tuple[float, float]:
+        """The range and its deviation without depth, for a box whose shorter side is `span`.
+
+        Raises ValueError where the box's sides cannot be reconciled.
+        """
+        p, size, thickness = self._parameters, look.given, self._parameters.thickness * span
+        # A given size that is a little off would make the range step whenever depth drops out.
+        if self._taken >= p.known_after:
+            size, thickness = Size(self._true_size - look.size, look.deviation), 0.0
+        if not (size and size.gives_a_range):
+            raise ValueError(
+                "the box's width and height give different ranges; the target has turned too far "
+                "for its size to tell, so give depth or a new box"
+            )
+        return size.level, math.hypot(size.deviation, look.score_error, thickness)
 
     def measure(self, patch: DepthPatch, look: Look) -> Surface:
         """The target's surface. Raises ValueError where depth shows only others."""
-        if self._last and (surface := self._supported(patch, look, *self._last)):
-            if not patch.is_repeat:
-                self._learn(surface, look, self._last[0])
-            self._taken, self._rival = self._taken + 1, None
-            return surface
+        if self._last:
+            continued = self._continued(patch, look, *self._last)
+            if surface := continued or self._supported(patch, look, *self._last):
+                if not patch.is_repeat:
+                    self._learn(surface, look, *self._last, is_continued=bool(continued))
+                self._taken, self._rival = self._taken + 1, None
+                return surface
         if not (surface := patch.likeliest):
             raise ValueError("the target has no valid depth, only what is behind it")
         if self._last and not self._has_proved_itself(surface, look):
-            raise ValueError(
-                f"depth says {math.exp(surface.level):.2f} m, but the target's size and past say "
-                f"{math.exp(self._true_size - look.size):.2f} m"
-            )
+            raise ValueError(self._objection(surface, look, patch.is_repeat))
         self._start_on(surface, look)
         return surface
+
+    def _continued(
+        self, patch: DepthPatch, look: Look, then: Look, last: Surface
+    ) -> Surface | None:
+        """The last surface, if it has moved on smoothly. The scale then has no say."""
+        p = self._parameters
+        if (
+            patch.is_repeat
+            or not self._is_distinct
+            or look.seconds - then.seconds > p.unseen_seconds
+        ):
+            return None
+        moved = self._speed * (look.seconds - then.seconds)
+        reach = max(p.strict_tolerance, self._noise) + p.scale_error * abs(moved)
+        surface = patch.near(last.level + moved, reach)
+        is_smooth = (
+            surface and abs(surface.level - last.level - moved / 2) <= reach + abs(moved) / 2
+        )
+        return surface if is_smooth else None
+
+    @property
+    def _noise(self) -> float:
+        return min(self._parameters.jitters * self._jitter, self._parameters.widest_tolerance)
+
+    def _objection(self, surface: Surface, look: Look, is_repeat: bool) -> str:
+        expected = self._true_size - look.size
+        share = math.expm1(surface.level - expected)
+        what = _WHAT_IT_IS[surface.extent] if not is_repeat else "an image that repeats"
+        found = f"depth says {math.exp(surface.level):.3f} m, on {what}"
+        way = f"{abs(share):.1%} {'farther' if share > 0 else 'nearer'}"
+        return f"{found}: {way} than the {math.exp(expected):.3f} m of the target's size and past"
 
     def _supported(
         self, patch: DepthPatch, look: Look, then: Look, last: Surface
     ) -> Surface | None:
         p, expected = self._parameters, self._true_size - look.size
-        noise = min(p.jitters * self._jitter, p.widest_tolerance)
-        strict = max(p.strict_tolerance, noise)
-        wide = max(p.tolerance, noise) + p.scale_error * abs(look.size - then.size) + self._slack
+        strict = max(p.strict_tolerance, self._noise)
+        wide = (
+            max(p.tolerance, self._noise) + p.scale_error * abs(look.size - then.size) + self._slack
+        )
+        if look.seconds - then.seconds > p.unseen_seconds:  # the size has had time to go wrong
+            wide += p.deviations * math.hypot(look.deviation, look.score_error)
         if not look.is_measured:
             wide += p.blind_speed * (look.seconds - then.seconds)
 
@@ -145,9 +190,9 @@ class RangeFilter:
             return True
         if self._taken <= p.glimpse and rival.images > p.outlasting * self._taken:
             return True
-        if is_likelier and look.by_width is not None:
+        if is_likelier and look.given:
             old = self._true_size - look.size
-            if abs(surface.level - look.by_width) < p.width_error < abs(old - look.by_width):
+            if abs(surface.level - look.given.level) < p.width_error < abs(old - look.given.level):
                 return True
         # A wall close behind would agree with the scale nearly as well.
         return abs(change) >= p.proving_change * (1 if self._may_be_the_target(surface) else 3)
@@ -157,15 +202,27 @@ class RangeFilter:
             self._settled_at = look.seconds + self._parameters.settling_seconds
         self._true_size, self._past, self._miss = surface.level + look.size, surface.level, 0.0
         self._extent, self._extent_seen_at = surface.extent, look.seconds
+        self._is_distinct, self._speed = surface.extent is Extent.CONFINED, 0.0
         self._last, self._rival, self._slack, self._taken = (look, surface), None, 0.0, 1
 
-    def _learn(self, surface: Surface, look: Look, then: Look) -> None:
+    def _learn(
+        self, surface: Surface, look: Look, then: Look, last: Surface, is_continued: bool
+    ) -> None:
         p, elapsed = self._parameters, look.seconds - then.seconds
         miss = surface.level + look.size - self._true_size
         if elapsed < p.unseen_seconds:
             self._jitter += 0.1 * (0.9 * abs(miss - self._miss) - self._jitter)
         else:
             self._extent_seen_at = look.seconds
+        self._is_distinct = is_continued or surface.extent is Extent.CONFINED
+        if 0 < elapsed < p.unseen_seconds:
+            speed = (surface.level - last.level) / elapsed
+            self._speed += min(elapsed / p.speed_seconds, 1) * (speed - self._speed)
+        else:
+            self._speed = 0.0
+        if is_continued:  # a turn changes the size faster than it is otherwise learned
+            lag = min(max(miss, -p.strict_tolerance), p.strict_tolerance)
+            self._true_size, miss = self._true_size + miss - lag, lag
         has_new_extent = look.seconds - self._extent_seen_at > p.extent_seconds
         if self._may_be_the_target(surface) or has_new_extent:
             self._extent, self._extent_seen_at = surface.extent, look.seconds

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
@@ -35,8 +36,13 @@ class CameraPublisher:
             self._first_watched_at = now
         return now - (self._first_watched_at or now) > _SETTLING_SECONDS
 
-    def publish(self, pixels: Pixels, millimetres: NDArray[np.uint16] | None = None) -> Header:
-        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=_FRAME_ID)
+    def publish(
+        self,
+        pixels: Pixels,
+        millimetres: NDArray[np.uint16] | None = None,
+        stamp: Time | None = None,
+    ) -> Header:
+        header = Header(stamp=stamp or self._node.get_clock().now().to_msg(), frame_id=_FRAME_ID)
         height, width = pixels.shape[:2]
         info = CameraInfo(header=header, width=width, height=height, distortion_model="plumb_bob")
         if f := self._focal_length:

@@ -1,0 +1,78 @@
+"""The three nodes on the simulator's own clock."""
+
+import signal
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+
+from patchcsk_ros.pipeline.timeline import stamp_of
+from patchcsk_ros.ros.examples.simulator_node import ARM_TOPIC, CLOCK_TOPIC, COMMAND_TOPIC
+from patchcsk_ros.sim.simulation import Simulation, SimulatorSettings
+from support.graph import TRACKER, Graph
+
+ON_ITS_CLOCK = "-r", f"/clock:={CLOCK_TOPIC}", "-p", "use_sim_time:=true"
+TOPICS = "-r", f"cmd_vel:={COMMAND_TOPIC}", "-r", f"twist_cmds:={ARM_TOPIC}"
+
+
+class Loop:
+    def __init__(self, graph, follower, **simulator):
+        self.graph, first = graph, Simulation(SimulatorSettings(**simulator)).true_box()
+        self.tracker = graph.run("tracker_node", *ON_ITS_CLOCK, initial_roi=list(first))
+        self.follower = graph.run("follower_node", *ON_ITS_CLOCK, *TOPICS, enabled=True, **follower)
+        self.poses = graph.listen(PoseStamped, f"{TRACKER}/pose")
+        graph.wait(lambda: graph.node.count_subscribers(f"{graph.namespace}/{TRACKER}/pose") == 2)
+        self.simulator = graph.run(
+            "simulator_node", *ON_ITS_CLOCK, depth_image="sound", **simulator
+        )
+
+    def path(self, seconds):
+        """The target's position before the camera, by the seconds since the simulator began."""
+        self.graph.wait(lambda: self.poses and stamp_of(self.poses[-1]) / 1e9 > 1 + seconds, 120)
+        points = ((stamp_of(each) / 1e9 - 1, each.pose.position) for each in self.poses)
+        return np.array([(time, point.x, point.y, point.z) for time, point in points])
+
+
+def test_a_slow_simulator_gives_the_same_path(ros):
+    paths = []
+    for factor in (1.0, 0.15):
+        graph = Graph()
+        try:
+            loop = Loop(graph, {"target_range": 1.5}, real_time_factor=factor, noisy=False)
+            paths.append(loop.path(4))
+            assert "frozen" not in loop.follower.log
+        finally:
+            graph.close()
+    fast, slow = paths
+    on_fast = np.array([np.interp(fast[:, 0], slow[:, 0], each) for each in slow.T[1:]]).T
+    assert (np.linalg.norm(on_fast - fast[:, 1:], axis=1) / fast[:, 3]).max() < 0.02
+    assert (abs(slow[-1, 1]) < 0.05, slow[-1, 3] < 1.55) == (True, True)
+
+
+def test_a_paused_simulator_and_a_dead_tracker_stop_the_robot(graph):
+    loop = Loop(graph, {"target_range": 0.8}, real_time_factor=0.3)
+    commands = graph.listen(Twist, COMMAND_TOPIC)
+    graph.wait(lambda: commands and commands[-1].linear.x)
+    loop.simulator.child.send_signal(signal.SIGSTOP)
+    try:
+        graph.wait(lambda: commands[-1] == Twist())
+        graph.wait(lambda: "simulated time stands still" in loop.follower.log)
+    finally:
+        loop.simulator.child.send_signal(signal.SIGCONT)
+    graph.wait(lambda: commands[-1].linear.x)
+    loop.tracker.stop(signal.SIGKILL)
+    graph.wait(lambda: "no result has come" in loop.follower.log)
+    graph.wait(lambda: commands[-1] == Twist())
+
+
+@pytest.mark.usefixtures("mujoco")
+def test_an_arm_brings_the_camera_to_a_solid_target(graph):
+    loop = Loop(graph, {"mode": "arm", "target_range": 1.3}, world="solid", real_time_factor=0.7)
+    twists = graph.listen(TwistStamped, ARM_TOPIC)
+    assert loop.path(7)[-1, 1:] == pytest.approx((0, 0, 1.3), abs=0.05)
+    assert {each.header.frame_id for each in twists} == {"camera_optical_frame"}
+    assert 0 < stamp_of(twists[-1]) / 1e9 < 10
+    assert not graph.node.count_publishers(f"{graph.namespace}/{COMMAND_TOPIC}")
