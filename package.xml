@@ -3,7 +3,7 @@
 <package format="3">
   <name>patchcsk_ros</name>
   <version>0.1.0</version>
-  <description>A weight-free CPU object tracker with x and y scale that says when it has lost its target.</description>
+  <description>A fast CPU object tracker with x and y scale that says when it has lost its target. It contains the weights of one small network of its own, and downloads nothing.</description>
   <maintainer email="maintainers@patchcsk-ros.invalid">The patchcsk_ros project</maintainer>
   <license>Apache-2.0</license>
 

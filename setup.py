@@ -7,13 +7,17 @@ NAME = "patchcsk_ros"
 setup(
     name=NAME,
     version="0.1.0",
-    description="A weight-free CPU object tracker for ROS 2 that says when it has lost its target.",
+    description="A fast CPU object tracker for ROS 2 that says when it has lost its target.",
     maintainer="The patchcsk_ros project",
     maintainer_email="maintainers@patchcsk-ros.invalid",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.io": ["interfaces/*/*.msg"]},
+    package_data={
+        NAME: ["py.typed"],
+        f"{NAME}.io": ["interfaces/*/*.msg"],
+        f"{NAME}.tracking.network": ["weights.npz"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

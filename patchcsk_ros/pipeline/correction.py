@@ -1,7 +1,4 @@
-"""How a detector's boxes differ from a tracker's, apart from the detector's jitter.
-
-An offset is four numbers: the centre's, in widths and heights, and the logarithms of the sizes'.
-"""
+"""How a detector's boxes differ from a tracker's, apart from the detector's jitter."""
 
 from __future__ import annotations
 
@@ -11,7 +8,6 @@ from collections import deque
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats
-from patchcsk_ros.tracking.box import Box
 
 _NEEDED = 3  # boxes, for the habit and for a steady offset
 _STEADY_ERRORS = 3.5
@@ -20,20 +16,6 @@ _LEAST_JITTER = 0.01
 _FIRST_JITTER = 0.05
 _TRUNCATED = 0.35
 _SCALE_RATE = 0.15  # as a logarithm, a second
-
-
-def offset_between(tracked: Box, detected: Box) -> Floats:
-    shift = np.subtract(detected.centre, tracked.centre) / tracked[2:]
-    return np.array([*shift, *np.log(np.divide(detected[2:], tracked[2:]))])
-
-
-def moved(box: Box, offset: Floats) -> Box:
-    right, down, wider, taller = offset.tolist()
-    if not (right or down or wider or taller):
-        return box  # the way through its centre would round it
-    x, y = box.centre
-    width, height = box.width * math.exp(wider), box.height * math.exp(taller)
-    return Box.around(x + right * box.width, y + down * box.height, width, height)
 
 
 class Correction:

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from patchcsk_ros.pipeline.correction import Correction, moved, offset_between
+from patchcsk_ros.pipeline.correction import Correction
 from patchcsk_ros.pipeline.detected import DetectedObject
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.pipeline.history import StampedFrame
 from patchcsk_ros.pipeline.images.exposure import Exposure
 from patchcsk_ros.tracking.arrays import Floats
-from patchcsk_ros.tracking.box import Box, check_box_in_frame
+from patchcsk_ros.tracking.box import Box, check_box_in_frame, moved, offset_between
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region

@@ -5,6 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats
+
 MIN_SIDE = 4.0
 MAX_TIMES_THE_FRAME = 4.0
 
@@ -66,6 +70,21 @@ class Box(NamedTuple):
 
     def __str__(self) -> str:
         return "({:g}, {:g}, {:g}, {:g})".format(*self)
+
+
+def offset_between(start: Box, end: Box) -> Floats:
+    """Four numbers: the centre's, in widths and heights, and the logarithms of the sizes'."""
+    shift = np.subtract(end.centre, start.centre) / start[2:]
+    return np.array([*shift, *np.log(np.divide(end[2:], start[2:]))])
+
+
+def moved(box: Box, offset: Floats) -> Box:
+    right, down, wider, taller = offset.tolist()
+    if not (right or down or wider or taller):
+        return box  # the way through its centre would round it
+    x, y = box.centre
+    width, height = box.width * math.exp(wider), box.height * math.exp(taller)
+    return Box.around(x + right * box.width, y + down * box.height, width, height)
 
 
 def check_box(box: Box) -> None:

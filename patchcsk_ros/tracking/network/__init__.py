@@ -1,0 +1,1 @@
+"""The box network: what it is shown, its inference, and how its answers are used."""

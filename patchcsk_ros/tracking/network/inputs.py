@@ -1,0 +1,36 @@
+"""What the network is shown. Training uses these very functions."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking.arrays import Floats, Pixels
+from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.dcf.sampling import sample_bgr
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.colours import ColourModel, colour_bins
+
+PIXELS, SIDES = 64, 2.0  # a sample is so many pixels across, and spans so many of the box's sides
+CHANNELS = 5
+_NOISE_LEVELS = 8.0
+_BOX = PIXELS / 2, PIXELS / 2, PIXELS / SIDES, PIXELS / SIDES
+
+
+def sample(frame: Frame, box: Box) -> Pixels:
+    return sample_bgr(frame, Region.of(box.grown(SIDES)), PIXELS, PIXELS, averaged=2)
+
+
+def colours_of(template: Pixels) -> ColourModel:
+    return ColourModel(colour_bins(template), _BOX)
+
+
+def channels(pixels: Pixels, first: ColourModel, recent: ColourModel) -> Floats:
+    """(PIXELS, PIXELS, CHANNELS): normalised colour, and how likely each pixel is the target's."""
+    mean, spread = (each.item() for each in cv2.meanStdDev(pixels.reshape(PIXELS, -1)))
+    normalised = (pixels - np.float32(mean)) * np.float32(1 / (spread + _NOISE_LEVELS))
+    bins = colour_bins(pixels)
+    maps = [2 * each.likelihood(bins).astype(np.float32) - 1 for each in (first, recent)]
+    merged: Floats = cv2.merge([normalised, *maps])
+    return merged

@@ -1,0 +1,1 @@
+"""Training the box network. `python -m training --help` says how."""

@@ -1,0 +1,80 @@
+"""Trains the box network from folders of labelled video, and writes its weights."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from patchcsk_ros.evaluation import tables
+from patchcsk_ros.evaluation.datasets import find_targets, named_in
+from patchcsk_ros.tracking.arrays import Floats
+from training import reference
+from training.examples import KINDS
+from training.figures import figure
+from training.fitting import Batches, fit, validate
+from training.footage import is_for_validation, read_clip, scene_of
+from training.model import Model
+
+_SHIPPED = Path(__file__).parents[1] / "patchcsk_ros/tracking/network/weights.npz"
+_REPORTS, _VALIDATION_BATCHES = 8, 20
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="as for patchcsk bench")
+    parser.add_argument("--skip", type=Path, help="a file that names the targets to leave out")
+    parser.add_argument("--validate", nargs="*", default=[], help="more scenes not to train on")
+    parser.add_argument("--out", type=Path, default=_SHIPPED)
+    parser.add_argument("--steps", type=int, default=32000)
+    parser.add_argument("--figures", type=int, default=3000, help="how many solids to generate")
+    parser.add_argument("--workers", type=int, default=1, help="processes that make examples")
+    parser.add_argument("--seed", type=int, default=0)
+    try:
+        train(parser.parse_args())
+    except (ValueError, OSError) as error:
+        parser.exit(2, f"training: {error}\n")
+
+
+def train(options: argparse.Namespace) -> None:
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    torch.manual_seed(options.seed)
+    targets = find_targets(options.folders)
+    skipped = named_in(options.skip, targets) if options.skip else []
+    clips = [read_clip(t) for t in tqdm(targets, "Video", disable=None) if t not in skipped]
+    clips = [clip for clip in clips if len(clip.crops) > 1]
+    held = {
+        c.name for c in clips if is_for_validation(c.name) or scene_of(c.name) in options.validate
+    }
+    if not 0 < len(held) < len(clips):
+        raise ValueError("there must be a scene to train on and one to validate on; see --validate")
+    print(
+        f"Training on {len(clips) - len(held)} targets, and validating on: {' '.join(sorted(held))}"
+    )
+    figures = [figure(seed) for seed in tqdm(range(options.figures), "Solids", disable=None)]
+    apart = len(figures) // 20 + 1
+    batches = Batches([c for c in clips if c.name not in held], figures[apart:], options.seed)
+    unseen = [clip for clip in clips if clip.name in held], figures[:apart], options.seed + 1
+    model = Model()
+    losses = fit(model, batches, options.steps, options.workers)
+    for step, _ in enumerate(tqdm(losses, "Steps", options.steps, disable=None), 1):
+        if (options.steps - step) % max(options.steps // _REPORTS, 1) == 0:
+            found = {k: validate(model, Batches(*unseen, k), _VALIDATION_BATCHES) for k in KINDS}
+            rows = [[kind, *(f"{v:.3f}" for v in each.values())] for kind, each in found.items()]
+            print(tables.table([f"Step {step}", *found[KINDS[0]]], rows), flush=True)
+            save(model.exported(), options.out)
+
+
+def save(weights: Mapping[str, Floats], path: Path) -> None:
+    """With PyTorch's own answers by these weights, which a test holds the inference to."""
+    np.savez_compressed(path, **weights, reference=Model.of(weights).answers(reference.channels()))
+
+
+if __name__ == "__main__":
+    main()
