@@ -26,6 +26,8 @@ PARTS = {
     "taking in slack": {"slack.rate": 0},
     "glances": {"glance.calm_frames": 0, "glance.lively_frames": 0},
     "colour spots": {"redetection.proposals.spots": 0},
+    "the network's corrections": {"network.least_deviation": math.inf, "network.turn_growth": 0},
+    "carrying by the network": {"network.carry_log_odds": math.inf},
     "the keyframe": {"keyframe.anchor_gain": 0, "keyframe.exact_correlation": 2},
 }
 

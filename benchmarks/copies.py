@@ -10,19 +10,18 @@ import numpy as np
 
 from patchcsk_ros import Box
 from patchcsk_ros.evaluation import cover
-from patchcsk_ros.evaluation.datasets import Still, find_targets, named_in
+from patchcsk_ros.evaluation.datasets import Still, find_targets, names_in
 from patchcsk_ros.sim.painting import paste
 from patchcsk_ros.tracking.dcf.sampling import to_grey
 
-HELD_OUT = Path(__file__).with_name("held_out.txt")
+HELD_OUT = names_in(Path(__file__).with_name("held_out.txt"))
 _FRAMES = 1000
 _MEETING = 45
 
 
 def tuning_targets(folders):
     targets = find_targets([Path(folder) for folder in folders])
-    held_out = named_in(HELD_OUT, targets)
-    return [target for target in targets if target not in held_out]
+    return [target for target in targets if target.name not in HELD_OUT]
 
 
 def copies(stills, truth):

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from copies import HELD_OUT
 
 from patchcsk_ros.evaluation import coverage, safety, tables
 from patchcsk_ros.evaluation.bench import in_parallel
-from patchcsk_ros.evaluation.datasets import find_targets, named_in
+from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
 from patchcsk_ros.following.settings import ARM, BASE
 from patchcsk_ros.sim.episode import DEPTH, FAULTS, SCALE, SECONDS, SIZE, Episode, Setup
@@ -25,10 +26,9 @@ LIMIT, MOST_GAP_CHANGE = 0.5, 0.1
 SMALLEST_CROP = 24
 
 
-def props_in(folders):
+def props_in(folders, is_held_out=False):
     targets, walls, things = find_targets(folders), {}, {}
-    held_out = named_in(Path(__file__).with_name("held_out.txt"), targets)
-    for target in (target for target in targets if target not in held_out):
+    for target in (target for target in targets if (target.name in HELD_OUT) == is_held_out):
         frame = next(target.stills()).pixels
         left, top, right, bottom = target.truth[0].pixel_bounds(*frame.shape[1::-1])
         if min(right - left, bottom - top) >= SMALLEST_CROP:

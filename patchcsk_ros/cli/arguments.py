@@ -144,7 +144,7 @@ def _bench(parser: Parser) -> None:
     )
     add("--score-divisor", type=float, metavar="D", help="for MOTChallenge scores that exceed 1")
     add("--jobs", type=int, metavar="N", help="processes (default: one for each core)")
-    add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="its ONNX files")
+    add("--nanotrack", type=Path, nargs=2, metavar=("BACKBONE", "HEAD"), help="v3's ONNX files")
 
 
 def _choose_frames(add: Add) -> None:

@@ -77,9 +77,13 @@ def find_targets(folders: Sequence[Path], folder_rate: float = NOMINAL_RATE) -> 
     ]
 
 
+def names_in(list_file: Path) -> set[str]:
+    """One to a line. `#` starts a comment."""
+    return {line.partition("#")[0].strip() for line in read_text(list_file).splitlines()} - {""}
+
+
 def named_in(list_file: Path, targets: Sequence[Target]) -> list[Target]:
-    """The targets that a file names, one to a line. `#` starts a comment."""
-    names = {line.partition("#")[0].strip() for line in read_text(list_file).splitlines()} - {""}
+    names = names_in(list_file)
     if unknown := names - {target.name for target in targets}:
         raise ValueError(f"{list_file} names '{min(unknown)}', which is not among the targets")
     return [target for target in targets if target.name in names]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import cv2
 
 from patchcsk_ros.evaluation.baselines import Csk, Stc
 from patchcsk_ros.evaluation.datasets import Still
+from patchcsk_ros.evaluation.nanotrack import NanoTrack, Networks
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.result import TrackState
@@ -94,13 +96,12 @@ def _opencv(create: Callable[[], Any]) -> Start:
     return start
 
 
+@cache
 def _nanotrack(backbone: Path, head: Path) -> Start:
-    if not hasattr(cv2, "TrackerNano_create"):
-        raise ValueError(f"NanoTrack needs OpenCV 4.7 or later, and this is {cv2.__version__}")
-    parameters = cv2.TrackerNano_Params()
-    parameters.backbone, parameters.neckhead = str(backbone), str(head)
-    try:
-        cv2.TrackerNano_create(parameters)
-    except cv2.error:
-        raise ValueError(f"cannot load NanoTrack's weights from {backbone} and {head}") from None
-    return _opencv(lambda: cv2.TrackerNano_create(parameters))
+    networks = Networks(backbone, head)
+
+    def start(first: Still, box: Box) -> Update:
+        tracker = NanoTrack(networks, first.pixels, box)
+        return lambda still: Report(*tracker.update(still.pixels))
+
+    return start
