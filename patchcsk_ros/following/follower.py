@@ -33,8 +33,9 @@ class Follower:
     def __init__(self, settings: FollowerSettings, warn: Callable[[str], object]) -> None:
         self.settings, self._warn = settings, warn
         self._inbox, self._selection, self._state = Inbox(), "", ""
-        self._is_frozen = False
-        self._moved_blindly = 0.0  # seconds of commanded motion since the picture began to repeat
+        self._is_frozen, self._steered_by = False, self._inbox.frame
+        # Seconds of commanded motion since the last picture that was new, and before that one.
+        self._moved_blindly = self._moved_before = 0.0
         self._commanded_at: float | None = None
         self._no_bearing_since: float | None = None
         self._said_at: dict[str, float] = {}
@@ -47,7 +48,7 @@ class Follower:
 
     def trust_the_picture(self) -> None:
         """Whoever enables the follower vouches for the camera."""
-        self._moved_blindly = 0.0
+        self._moved_blindly = self._moved_before = 0.0
 
     def receive(self, part: str, received: Received) -> None:
         """`part` is an id, a bearing, the x and y scale, a roll, a pose or its z's deviation."""
@@ -81,8 +82,12 @@ class Follower:
             self._let_go("the tracker has restarted")
 
     def note_frozen(self, is_frozen: bool) -> None:
+        """It comes after the first frame that repeats, which may have passed for new."""
+        if is_frozen and not self._is_frozen:
+            self._moved_blindly += self._moved_before
+        elif self._is_frozen and not is_frozen:
+            self.trust_the_picture()
         self._is_frozen = is_frozen
-        self._moved_blindly *= is_frozen
 
     def command(self, now: Now, fault: str = "") -> Command:
         """`fault` is a cause for standing still that only the caller knows."""
@@ -99,10 +104,12 @@ class Follower:
         if now.is_paused:  # nothing moves meanwhile, so the law goes on where it was
             self._say("standing still: simulated time stands still; see /clock", now)
             return Command()
-        self.sighting = self._sight(now)
+        if self._inbox.frame is not self._steered_by and not self._is_frozen:
+            self._moved_before, self._moved_blindly = self._moved_blindly, 0.0
+        self._steered_by, self.sighting = self._inbox.frame, self._sight(now)
         seconds = now.seconds - last
         command = self._law.command(self.sighting, self.settings, min(seconds, 5 * PERIOD))
-        self._moved_blindly += seconds * (self._is_frozen and any(command))
+        self._moved_blindly += seconds * any(command)
         return command
 
     def _may_move(self, now: Now, fault: str) -> bool:
@@ -111,7 +118,7 @@ class Follower:
             self._say(f"standing still: {fault}", now)
         elif self._state == STALE and not self._inbox.frame:
             self._say("standing still: the camera has stopped sending frames", now)
-        elif self._moved_blindly >= _FROZEN_SECONDS:
+        elif self._is_frozen and self._moved_blindly >= _FROZEN_SECONDS:
             cause = "the picture does not change although the robot should have moved"
             self._say(f"standing still: {cause}; the camera may be frozen", now)
         elif self._inbox.age(now) <= max_age:

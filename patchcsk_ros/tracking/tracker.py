@@ -11,11 +11,11 @@ from patchcsk_ros.tracking.box import Box, check_box_in_frame
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.antialiasing import SmoothedFrame, aliases
 from patchcsk_ros.tracking.frame import Frame, as_frame
+from patchcsk_ros.tracking.fused import FusedMethod
 from patchcsk_ros.tracking.method import Method
 from patchcsk_ros.tracking.paper import PaperMethod
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import TrackResult, TrackState
-from patchcsk_ros.tracking.robust.method import RobustMethod
 from patchcsk_ros.tracking.robust.parameters import Parameters
 
 # Frames a second, where stamps do not say.
@@ -133,7 +133,7 @@ class Tracker:
     def _new_method(self, frame: Frame, region: Region) -> Method:
         if self.config.method == "paper":
             return PaperMethod(frame, region, self.config)
-        return RobustMethod(frame, region, self.config, self._parameters)
+        return FusedMethod(frame, region, self.config, self._parameters)
 
     def _prepared(self, frame: Frame | Pixels) -> Frame:
         return SmoothedFrame(as_frame(frame)) if self._is_smoothed else as_frame(frame)

@@ -155,7 +155,7 @@ class RangeFilter:
             max(p.tolerance, self._noise) + p.scale_error * abs(look.size - then.size) + self._slack
         )
         if look.seconds - then.seconds > p.unseen_seconds:  # the size has had time to go wrong
-            wide += p.deviations * math.hypot(look.deviation, look.score_error)
+            wide += p.deviations * look.deviation
         if not look.is_measured:
             wide += p.blind_speed * (look.seconds - then.seconds)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -21,6 +22,9 @@ _SIZES = (8, 9, 10, 11, 12, 13, 15, 17)  # thumbnail pixels; the target has 12
 _SAME_LOOKS, _SAME_DETAIL, _STOOD_THERE = 0.9, 0.83, 0.85  # correlations
 _IN_PLACE = 0.3  # of its width and height
 _NUDGES = (0, -0.03, 0.03)  # half a thumbnail pixel
+
+# A second opinion on a copy. The core of a plain target fits any plain place.
+Confirm = Callable[[Frame, Region], bool]
 
 
 class Match(NamedTuple):
@@ -41,14 +45,15 @@ def best_near(
     return Match(fit, around.at(core.centre))
 
 
-def copy_beside(looks: Pixels, frame: Frame, target: Region, apart: float) -> Region | None:
+def copy_beside(
+    looks: Pixels, frame: Frame, target: Region, apart: float, confirm: Confirm
+) -> Region | None:
     """At least `apart` of its sides from `target`: in grey at each size, and the best in colour."""
     area, grey = to_grey(looks_of(frame, target, SCANNED_SIDES)), to_grey(looks)
     _, place = max(_best_at_size(area, grey, size, target, apart) for size in _SIZES)
     fit, region = best_near(looks, frame, place, FOLLOWED_SIDES)
-    return (
-        region if fit >= _SAME_LOOKS and detail_fit(looks, frame, region) >= _SAME_DETAIL else None
-    )
+    is_alike = fit >= _SAME_LOOKS and detail_fit(looks, frame, region) >= _SAME_DETAIL
+    return region if is_alike and confirm(frame, region) else None
 
 
 def has_copy_at(looks: Pixels, then: Witness, place: Region) -> bool:

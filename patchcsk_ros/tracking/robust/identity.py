@@ -111,7 +111,7 @@ class Identity:
 
     def _has_a_rival(self, proof: _Proof, seen: Witness, twin: Twin) -> bool:
         around = proof.witness.region.at(seen.region.centre)
-        copy = copy_beside(proof.looks, seen.frame, around, _APART)
+        copy = copy_beside(proof.looks, seen.frame, around, _APART, twin.confirm)
         if not copy or is_same_place(seen.region, copy, _OWN):
             return False
         is_known = twin.has_stayed_known(copy, seen.time - proof.witness.time)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.robust.copies import Confirm
 from patchcsk_ros.tracking.robust.distractors import Witness
 from patchcsk_ros.tracking.robust.identity import Identity, IdentityParameters
 from patchcsk_ros.tracking.robust.keyframe import Keyframe
@@ -25,8 +26,12 @@ class Impostors:
         keyframe: Keyframe,
         twin: TwinParameters,
         identity: IdentityParameters,
+        confirm: Confirm,
     ) -> None:
-        self.twin, self._identity = Twin(frame, region, keyframe, twin), Identity(region, identity)
+        self.twin, self._identity = (
+            Twin(frame, region, keyframe, twin, confirm),
+            Identity(region, identity),
+        )
         self._keyframe, self._identity_parameters = keyframe, identity
 
     @property

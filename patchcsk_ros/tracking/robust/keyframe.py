@@ -69,12 +69,15 @@ class Keyframe:
         self._parameters = parameters
         self._other_side: Picture | None = None
         self.restart(frame, region)
+        self.fit = 1.0  # its correlation with the last frame that was compared
+        self.is_given = True  # whether it shows a box that was given
 
     def correct(self, frame: Frame, region: Region) -> None:
         """A rigid target that is pointed out with other looks may come back with either."""
         if self._exact_for >= self._parameters.proven_seconds and self.refutes(frame, region):
             self._other_side = self._picture
         self.restart(frame, region)
+        self.is_given = True
 
     def restart(self, frame: Frame, region: Region) -> None:
         self.is_covered, self._covered_at, self.exact_at = False, 0.0, 0.0
@@ -149,7 +152,7 @@ class Keyframe:
     def compare(self, frame: Frame, region: Region, time: float, seconds: float) -> Fit | None:
         """Updates `is_covered`. Where the picture fits, gives the drift that it shows."""
         parameters, view = self._parameters, view_of(frame, region)
-        correlation = self._picture.correlation(view)
+        self.fit = correlation = self._picture.correlation(view)
         if correlation >= parameters.exact_correlation:
             self._exact_for, self.exact_at = self._exact_for + seconds, time
         is_outdated = correlation < parameters.outdated_correlation or self.is_covered
@@ -227,6 +230,6 @@ class Keyframe:
         )
 
     def _take(self, view: Floats, region: Region) -> None:
-        self._picture = Picture(view, region.width / region.height)
+        self._picture, self.is_given = Picture(view, region.width / region.height), False
         self._outdated_for = self._exact_for = self._awaited_until = self._changed_for = 0.0
         self.shape = region  # where it last fitted

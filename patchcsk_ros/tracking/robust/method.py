@@ -1,4 +1,4 @@
-"""The default method: follow the target while the evidence holds, and search when it does not."""
+"""The patches' side of the default method: follow while the evidence holds, and then search."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from patchcsk_ros.tracking.result import TrackResult
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement, Parts
 from patchcsk_ros.tracking.robust.camera import CameraMotion
 from patchcsk_ros.tracking.robust.confidence import Belief, Custody, Verdict
+from patchcsk_ros.tracking.robust.copies import Confirm
 from patchcsk_ros.tracking.robust.distractors import Witness
 from patchcsk_ros.tracking.robust.drift import DriftGuard
 from patchcsk_ros.tracking.robust.glance import Standing, glance
@@ -45,14 +46,21 @@ class RobustMethod:
     _unlearned: tuple[Frame, Measurement, float] | None
 
     def __init__(
-        self, frame: Frame, region: Region, config: TrackerConfig, parameters: Parameters
+        self,
+        frame: Frame,
+        region: Region,
+        config: TrackerConfig,
+        parameters: Parameters,
+        confirm: Confirm,
     ) -> None:
         self._parameters, self._levels = parameters, parameters.confidence
         self._time = self._judged_at = 0.0
         self._working = Appearance(frame, region, config, parameters.appearance)
         self._followed, self._report = Hypothesis(self._levels), Report(frame, region)
         self._keyframe = keyframe = Keyframe(frame, region, parameters.keyframe)
-        self._impostors = Impostors(frame, region, keyframe, parameters.twin, parameters.identity)
+        self._impostors = Impostors(
+            frame, region, keyframe, parameters.twin, parameters.identity, confirm
+        )
         self._loose_box = LooseBoxWatch(frame, region, parameters.loose_box)
         self._scene = SceneWatch(parameters.scene_change)
         self._start_at(Now(frame, 0.0, config), region)
@@ -121,6 +129,20 @@ class RobustMethod:
         self._keyframe.correct(frame, region)
         self._insist(Now(frame, self._time, config), region)
 
+    def reseat(self, frame: Frame, box: Box, config: TrackerConfig) -> None:
+        """As `correct`, for a box that is only an estimate: past doubts stay in the score."""
+        self._report.margin = 1.0
+        region, custody = self._report.region_of(box), self._custody
+        self._keyframe.restart(frame, region)
+        self._insist(Now(frame, self._time, config), region)
+        self._custody = custody
+
+    def is_refuted(self, frame: Frame, box: Box) -> bool:
+        """Whether a target that was rigid until just now has another picture than this box."""
+        keyframe = self._keyframe
+        is_rigid = keyframe.is_awaited(self._time) and not keyframe.is_covered
+        return is_rigid and keyframe.refutes(frame, self._report.region_of(box))
+
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         region, now = self._report.region_of(box), Now(frame, self._time, config)
         return self._judge.pointed_out(now, region, self._report.region.sides_to(region))
@@ -133,6 +155,28 @@ class RobustMethod:
         found = (looks.measure(frame, looks.localizer.find(frame, s), config) for s in shapes)
         places = (seen.region for seen in found)
         return self._impostors.may_be_detected(frame, places, self._time, self._is_sure)
+
+    @property
+    def fit(self) -> float:
+        """The box's correlation with the keyframe."""
+        return self._keyframe.fit
+
+    @property
+    def is_as_given(self) -> bool:
+        """Whether the box shows exactly what was in the last one that was given."""
+        return self._keyframe.is_given and self._keyframe.exact_at == self._time
+
+    @property
+    def is_covered(self) -> bool:
+        return self._keyframe.is_covered
+
+    @property
+    def suspects_a_distractor(self) -> bool:
+        return self._impostors.may_have_swapped or self._impostors.twin.is_about(self._time)
+
+    @property
+    def squareness(self) -> float:
+        return self._report.squareness
 
     @property
     def _belief(self) -> Belief:

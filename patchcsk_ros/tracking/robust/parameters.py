@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from patchcsk_ros.tracking.network.parameters import NetworkParameters
 from patchcsk_ros.tracking.robust.appearance import AppearanceParameters
 from patchcsk_ros.tracking.robust.camera import CameraParameters
 from patchcsk_ros.tracking.robust.coefficients import FINDING, FOLLOWING
@@ -37,5 +38,6 @@ class Parameters:
     whereabouts: WhereaboutsParameters = field(default_factory=WhereaboutsParameters)
     redetection: RedetectionParameters = field(default_factory=RedetectionParameters)
     scene_change: SceneChangeParameters = field(default_factory=SceneChangeParameters)
+    network: NetworkParameters = field(default_factory=NetworkParameters)
     following: Logistic = FOLLOWING  # judges the box that continues the track
     finding: Logistic = FINDING  # judges a candidate of the search

@@ -24,6 +24,10 @@ class Report:
         self.region, self.margin = region, 1.0
         self._outline = Outline(frame, region)
 
+    @property
+    def squareness(self) -> float:
+        return self._outline.squareness
+
     def show(self, frame: Frame, region: Region, colours: ColourModel) -> None:
         self.region = region
         self._outline.update(frame, region, colours)

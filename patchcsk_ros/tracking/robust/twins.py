@@ -17,6 +17,7 @@ from patchcsk_ros.tracking.robust.copies import (
     FOLLOWED_SIDES,
     SCANNED_SIDES,
     TRACED_SIDES,
+    Confirm,
     best_near,
     copy_beside,
     detail_fit,
@@ -62,9 +63,14 @@ class Twin:
     """At most one is known at a time."""
 
     def __init__(
-        self, frame: Frame, target: Region, keyframe: Keyframe, parameters: TwinParameters
+        self,
+        frame: Frame,
+        target: Region,
+        keyframe: Keyframe,
+        parameters: TwinParameters,
+        confirm: Confirm,
     ) -> None:
-        self._keyframe, self._parameters = keyframe, parameters
+        self._keyframe, self._parameters, self.confirm = keyframe, parameters, confirm
         self._frame = self._earlier_frame = frame
         self._target = target  # where it was last reported
         self._scanned_at, self._was_missing = 0.0, False
@@ -213,7 +219,7 @@ class Twin:
             self._has_merged = is_same_place(target, copy.region, _OVERLAPPING)
 
     def _find(self, looks: Pixels, frame: Frame, target: Region, apart: float) -> _Copy | None:
-        region = copy_beside(looks, frame, target, apart)
+        region = copy_beside(looks, frame, target, apart, self.confirm)
         if not region or is_same_place(target, region, apart - _APART):
             return None
         return _Copy(region, looks_of(frame, region), region.centre - target.centre)
