@@ -1,4 +1,4 @@
-"""A weight-free CPU object tracker with x and y scale that says when it has lost its target."""
+"""A fast CPU object tracker with x and y scale that says when it has lost its target."""
 
 from patchcsk_ros.multi_tracker import MultiTracker
 from patchcsk_ros.pipeline.detections import Detection

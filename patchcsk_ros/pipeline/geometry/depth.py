@@ -23,6 +23,7 @@ _THINNEST, _THICKEST, _SPREADS = 0.03, 0.1, 2.5  # a surface's half thickness
 _CONTINUING_SHARE = 0.5
 _MOST_SURFACES = 3
 _HOLE_EXCESS = 0.25
+_SPREAD_ERROR = 0.1  # of a surface's spread: its median moves so much as the box moves on it
 
 
 class Extent(enum.IntEnum):
@@ -117,9 +118,9 @@ class DepthPatch:
         sides, (left, right, above, below) = goes_on.count(True), goes_on
         # A side that is outside the frame says nothing.
         if sides >= 3 or (sides == 2 and False not in goes_on):
-            return Surface(level, spread, Extent.BACKDROP)
+            return Surface(level, _SPREAD_ERROR * spread, Extent.BACKDROP)
         is_band = (left and right) or (above and below)
-        return Surface(level, spread, Extent.BAND if is_band else Extent.CONFINED)
+        return Surface(level, _SPREAD_ERROR * spread, Extent.BAND if is_band else Extent.CONFINED)
 
     @cached_property
     def _is_seen_through(self) -> bool:
