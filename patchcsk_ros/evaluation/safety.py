@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 from patchcsk_ros.evaluation.ambiguity import HIDDEN_SHARE, Ambiguity
@@ -145,6 +146,7 @@ class Scorer:
 class _Stretches:
     def __init__(self, stretches: list[Stretch]) -> None:
         self._stretches, self._is_open = stretches, False
+        self._causes = Counter[str]()  # a stretch is named by its commonest
 
     def note_motion(self, tick: Tick, cause: str) -> None:
         was_open, self._is_open = self._is_open, bool(cause)
@@ -152,8 +154,10 @@ class _Stretches:
             return
         if not was_open:
             self._stretches.append(Stretch(began=tick.seconds))
+            self._causes.clear()
         stretch, speed = self._stretches[-1], tick.robot.speed
-        stretch.cause = cause if stretch.cause in ("", STALE) else stretch.cause
+        self._causes[cause] += 1
+        stretch.cause = self._causes.most_common(1)[0][0]
         stretch.seconds += STEP
         stretch.metres += math.hypot(*speed.translation) * STEP
         stretch.radians += math.hypot(speed.angular, speed.tilt, speed.roll) * STEP

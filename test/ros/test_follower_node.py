@@ -139,8 +139,8 @@ def test_a_logger_of_the_other_type_does_not_take_the_commands_from_the_base(gra
     process = graph.run("follower_node", enabled=True, max_age=2)
     outputs = Outputs(graph)
     outputs.until_moving()
-    outputs.stream()
-    outputs.stream()
+    for _ in range(10):  # until start-up is over
+        outputs.stream()
     logger = stamped_listener(graph)
     graph.wait(lambda: outputs.frame() or "gets nothing" in process.log)
     assert all(command != Twist() for _ in range(3) for command in outputs.stream())

@@ -14,6 +14,7 @@ from patchcsk_ros.ros.running import ProcessNode
 LAST_STOPS = 5  # a best-effort base may miss one
 _BASE_FRAME = "base_link"
 _LOOKING_SECONDS = 0.25
+_DISCOVERY_LOOKS = 14  # DDS repeats an announcement that was missed after 3 s
 _STAMPED_TYPE = "geometry_msgs/msg/TwistStamped"
 
 
@@ -68,6 +69,7 @@ class Base(Drive):
         self._publisher = node.create_publisher(TwistStamped if stamped else Twist, "cmd_vel", 1)
         self._wanted: set[bool] = set()  # for each type that is subscribed, whether it is stamped
         self._is_settled, self._stops, self._has_warned = False, 0, False
+        self._looks = 0
         node.every(_LOOKING_SECONDS, self._look_at_subscribers)
 
     def publish(self, command: Command) -> None:
@@ -102,10 +104,12 @@ class Base(Drive):
             self._node.get_logger().warning(f"{cause}; if it is the base, set stamped")
 
     def _settle(self, has_lasted: bool) -> None:
-        """Subscribers are discovered one by one, so a lone type must last for two looks."""
+        """Subscribers are discovered one by one, so none settles the type just after start-up."""
         self._is_settled &= self._wants_stamped in self._wanted
+        self._looks += 1
         if not self._is_settled and len(self._wanted) == 1 and has_lasted:
-            self._is_settled, self._wants_stamped = True, True in self._wanted
+            self._wants_stamped = True in self._wanted
+            self._is_settled = self._looks >= _DISCOVERY_LOOKS
         self.fault = ""
         if not self._is_settled and len(self._wanted) == 2:
             both = f"{self._publisher.topic_name} has subscribers for Twist and for TwistStamped"
