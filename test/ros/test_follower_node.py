@@ -153,6 +153,10 @@ def test_with_subscribers_of_both_types_from_the_start_it_stands_still_and_asks(
     graph.wait(lambda: graph.node.count_subscribers(topic) == 2)
     process = graph.run("follower_node", enabled=True)
     outputs = Outputs(graph)
+    graph.wait(lambda: outputs.frame() or "set stamped" in process.log)
+    if "gets nothing" in process.log:  # a busy machine found one of them only after start-up
+        process.stop()
+        process = graph.run("follower_node", enabled=True)
     graph.wait(lambda: outputs.frame() or "set stamped to true or false" in process.log)
     assert all(command == Twist() for command in outputs.stream())
     listener.stop()
