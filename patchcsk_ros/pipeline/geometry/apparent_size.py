@@ -18,9 +18,9 @@ _EVIDENCE_SECONDS = 0.07
 # The deviation for each unit by which the sides differ, and more of it for each unit of approach.
 TURN_ERROR, _ZOOM_ERROR = 0.18, 0.45
 _UNDECIDED_ERROR = 1.5  # for each unit by which the size lies between the sides
-_TALLER_ERROR = 0.6
+_TALLER_ERROR = 0.6  # for each unit by which the height lies above the size
 _LARGEST_STEP, _FASTEST_RATE = 0.09, 0.4  # beyond these, a change is the box's and not the range's
-_SAME = 1e-3
+_SAME = 1e-3  # a smaller step of the scales is taken for a repeated picture
 _FORGETTING_SECONDS = 30.0
 _MOST_DEVIATION = 0.1
 

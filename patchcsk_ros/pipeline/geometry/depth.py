@@ -23,7 +23,7 @@ _THINNEST, _THICKEST, _SPREADS = 0.03, 0.1, 2.5  # a surface's half thickness
 _CONTINUING_SHARE = 0.5
 _MOST_SURFACES = 3
 _HOLE_EXCESS = 0.25
-_SPREAD_ERROR = 0.1  # of a surface's spread: its median moves so much as the box moves on it
+_SPREAD_ERROR = 0.1  # a surface's range is unsure by this share of its spread in depth
 
 
 class Extent(enum.IntEnum):

@@ -14,7 +14,7 @@ from patchcsk_ros.ros.running import ProcessNode
 LAST_STOPS = 5  # a best-effort base may miss one
 _BASE_FRAME = "base_link"
 _LOOKING_SECONDS = 0.25
-_DISCOVERY_LOOKS = 14  # DDS repeats an announcement that was missed after 3 s
+_DISCOVERY_LOOKS = 14  # 3.5 s, since a busy machine can take seconds to find a subscriber
 _STAMPED_TYPE = "geometry_msgs/msg/TwistStamped"
 
 
