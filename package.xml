@@ -7,6 +7,10 @@
   <maintainer email="maintainers@patchcsk-ros.invalid">The patchcsk_ros project</maintainer>
   <license>Apache-2.0</license>
 
+  <build_depend>build-essential</build_depend>
+  <build_depend>cython3</build_depend>
+  <build_depend>python3-dev</build_depend>
+
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

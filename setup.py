@@ -1,8 +1,95 @@
+import copy
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zlib
 from glob import glob
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 NAME = "patchcsk_ros"
+KERNELS = Path(NAME, "tracking", "kernels")
+# Each build's name, the floats in one of its vectors, and its instructions.
+BUILDS = {"baseline": (4, [])}
+if platform.machine() == "x86_64":
+    BUILDS["avx2"] = 8, ["-mavx2"]
+    BUILDS["avx512"] = 16, [f"-mavx512{part}" for part in ("f", "bw", "dq", "vl")]
+# The first two keep each operation's own rounding, whatever CFLAGS asks for.
+FLAGS = ["-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-O3", "-g0"]
+DIRECTIVES = (
+    "language_level=3, infer_types=True, cdivision=True, binding=False, auto_pickle=False, "
+    "always_allow_keywords=False"
+)
+
+
+def joined_kernels(lanes):
+    """All kernels as one module, so that they call each other in C.
+
+    Cython has no constants in pure Python, so each file's numbers are written where they are used.
+    """
+    sources = sorted(p for p in KERNELS.iterdir() if p.suffix in (".py", ".pxi", ".h"))
+    checksum = zlib.crc32(b"".join(path.read_bytes() for path in sources))
+    parts = [f"# cython: {DIRECTIVES}", (KERNELS / "primitives.pxi").read_text("utf-8")]
+    for path in sources:
+        if path.suffix == ".py" and path.stem != "__init__":
+            text = path.read_text("utf-8")
+            text = re.sub(rf"^from {NAME}\S* import (\([^)]*\)|.*)", "", text, flags=re.M)
+            constant = re.compile(r"^(_[A-Z_0-9]+) = (-?\d[\w.-]*)(?:  #.*)?$", re.M)
+            numbers = [*constant.findall(text), ("LANES", lanes), ("BATCH", 16)]
+            text = constant.sub("", text)
+            for name, number in numbers:
+                text = re.sub(rf"\b{name}\b", f"({number})", text)
+            parts.append(text)
+    return "\n".join([*parts, f"CHECKSUM = {checksum}\n"])
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self):
+        for is_there, what, package in (
+            (shutil.which(self.compiler.compiler_so[0]), "a C compiler", "build-essential"),
+            (Path(sysconfig.get_path("include"), "Python.h").exists(), "Python.h", "python3-dev"),
+            (find_spec("Cython"), "Cython", "cython3"),
+        ):
+            if not is_there:
+                sys.exit(f"{NAME} needs {what}. On Debian or Ubuntu: sudo apt install {package}")
+        self.parallel = self.parallel or True
+        super().build_extensions()
+
+    def build_extension(self, extension):
+        # Generated files stay in the build folder, which no other build shares.
+        name = extension.name.rpartition("._")[2]
+        joined = Path(self.build_temp, f"_{name}.pyx")
+        built_with = f"# {import_module('Cython').__version__} {extension.extra_compile_args}\n"
+        text = joined_kernels(BUILDS[name][0]) + built_with
+        translated = joined.with_suffix(".c")
+        if not (translated.exists() and joined.read_text("utf-8") == text):
+            joined.parent.mkdir(parents=True, exist_ok=True)
+            translated.unlink(missing_ok=True)
+            joined.write_text(text, "utf-8")
+            # Cython 3 warns of an exception clause that Cython 0.29 needs.
+            run = subprocess.run([sys.executable, "-m", "cython", joined], capture_output=True)
+            if run.returncode:
+                translated.unlink(missing_ok=True)
+                sys.exit(f"{run.stderr.decode()}Cython could not translate {joined}")
+        extension = copy.copy(extension)
+        extension.sources = [str(translated)]
+        super().build_extension(extension)
+
+    def copy_file(self, source, target, *_, **__):
+        """In one step, since another build or a running node may be using the same source tree."""
+        partial = f"{target}.{os.getpid()}.so"
+        shutil.copy(source, partial)
+        os.replace(partial, target)
+        return target, True
+
 
 setup(
     name=NAME,
@@ -16,8 +103,20 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.io": ["interfaces/*/*.msg"],
+        f"{NAME}.tracking.kernels": ["primitives.*"],
         f"{NAME}.tracking.network": ["weights.npz"],
     },
+    ext_modules=[
+        Extension(
+            f"{NAME}.tracking.kernels._{name}",
+            sources=[],
+            include_dirs=[str(KERNELS)],
+            define_macros=[("LANES", str(lanes))],
+            extra_compile_args=FLAGS + instructions,
+        )
+        for name, (lanes, instructions) in BUILDS.items()
+    ],
+    cmdclass={"build_ext": BuildKernels},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

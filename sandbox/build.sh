@@ -111,8 +111,8 @@ enter_sandbox() {
 }
 
 enter_sourced_ros() {
-  python3 -c 'import cv_bridge, rclpy, vision_msgs' 2>/dev/null ||
-    fail "ROS 2 $ROS_DISTRO is sourced, but python3 lacks rclpy, cv_bridge or vision_msgs." \
+  python3 -c 'import Cython, cv_bridge, rclpy, vision_msgs' 2>/dev/null ||
+    fail "ROS 2 $ROS_DISTRO is sourced, but python3 lacks Cython, rclpy, cv_bridge or vision_msgs." \
       "Run: rosdep install --from-paths $root --ignore-src"
   once install_test_tools "$(cat "$root/sandbox/tools.txt")"
   export PATH=$home/venv/bin:$PATH
@@ -126,8 +126,13 @@ enter_environment() {
   exec 9>"$home/lock"
   flock 9 # two terminals may start at once
   if [[ -n ${ROS_DISTRO:-} ]]; then enter_sourced_ros; else enter_sandbox; fi
-  once build_the_package \
-    "$(cd "$root" && cat setup.py setup.cfg package.xml "$home"/install_*.done && ls launch/*.py config)"
+  # A symlink install keeps the compiled kernels in the source tree, where they can be deleted.
+  local kernels=patchcsk_ros/tracking/kernels suffix
+  suffix=$(python -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
+  [[ -f $root/$kernels/_baseline$suffix ]] || rm -f "$home/build_the_package.done"
+  once build_the_package "$(cd "$root" &&
+    cat setup.py setup.cfg package.xml "$home"/install_*.done $kernels/*.{py,pxi,h} &&
+    ls launch/*.py config)"
   source_setup "$home/workspace/install/local_setup.bash"
   exec 9>&-
 }

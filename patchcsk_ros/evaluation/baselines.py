@@ -1,4 +1,7 @@
-"""The paper's two baselines, at the frame's own resolution as published. Neither reports loss."""
+"""The paper's two baselines, at the frame's own resolution as published. Neither reports loss.
+
+Each has one large window of any size, which suits OpenCV's transform and not our batches of 16.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,29 @@ import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats, Pixels, Spectra
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.dcf.csk import CskFilters
+from patchcsk_ros.tracking.dcf.csk import KERNEL_SIGMA, REGULARISATION
 from patchcsk_ros.tracking.dcf.fourier import FourierGrid
 from patchcsk_ros.tracking.dcf.sampling import to_grey
 
 _RATE = 0.075
+_INVERSE = cv2.DFT_INVERSE | cv2.DFT_SCALE
+
+
+def _forward(line: Floats) -> Spectra:
+    """The half spectrum of (1, size). OpenCV leaves out two imaginary parts, which are zero."""
+    parts = np.empty((1, line.size + 2), np.float32)
+    cv2.dft(line, parts[:, 1:-1])
+    parts[:, 0] = parts[:, 1]
+    parts[:, 1 :: line.size] = 0
+    return parts.view(np.complex64)
+
+
+def _inverse(spectrum: Spectra) -> Floats:
+    parts = spectrum.view(np.float32)
+    packed = parts[:, 1:-1].copy()
+    packed[:, 0] = parts[:, 0]
+    line: Floats = cv2.dft(packed, packed, _INVERSE)
+    return line
 
 
 class _WindowTracker:
@@ -31,7 +52,7 @@ class _WindowTracker:
         return to_grey(cv2.getRectSubPix(frame, size, centre)).reshape(1, -1) / np.float32(255)
 
     def _move_to_peak(self, response: Spectra) -> None:
-        right, down = self._grid.shifts[self._grid.inverse(response).argmax()].tolist()
+        right, down = self._grid.shifts[_inverse(response).argmax()].tolist()
         self._box = self._box._replace(x=self._box.x + right, y=self._box.y + down)
 
 
@@ -40,13 +61,27 @@ class Csk(_WindowTracker):
 
     def __init__(self, frame: Pixels, box: Box) -> None:
         super().__init__(box)
-        label = self._grid.gaussian(math.sqrt(box.area) / 16)
-        self._filter = CskFilters(self._grid, self._sample(frame), label)
+        self._label = _forward(self._grid.gaussian(math.sqrt(box.area) / 16)[None]).real
+        self._model = self._solve(_forward(self._sample(frame)))
 
     def update(self, frame: Pixels) -> Box:
-        self._move_to_peak(self._filter.respond(self._sample(frame)))
-        self._filter.train(self._sample(frame), np.array([_RATE]))
+        known, alphas = self._model
+        self._move_to_peak(alphas * self._kernel(_forward(self._sample(frame)), known))
+        self._model += _RATE * (self._solve(_forward(self._sample(frame))) - self._model)
         return self._box
+
+    def _solve(self, window: Spectra) -> Spectra:
+        kernel = np.abs(self._kernel(window, window).real)
+        return np.array([window, self._label / (kernel + REGULARISATION)])
+
+    def _kernel(self, a: Spectra, b: Spectra) -> Spectra:
+        distances = self._energy(a) + self._energy(b) - 2 * _inverse(a * b.conj())
+        return _forward(np.exp(distances / -(self._grid.size * KERNEL_SIGMA**2)))
+
+    def _energy(self, half: Spectra) -> float:
+        """By Parseval: all but the first and the last frequency count twice."""
+        twice = 2 * np.vdot(half, half).real - half[0, 0].real ** 2 - half[0, -1].real ** 2
+        return float(twice) / self._grid.size
 
     def _sample(self, frame: Pixels) -> Floats:
         return (self._window(frame) - 0.5) * self._taper
@@ -66,7 +101,7 @@ class Stc(_WindowTracker):
             *np.divmod(np.arange(rows * columns), columns)
             - np.array([[rows - 1], [columns - 1]]) / 2
         ).astype(np.float32)
-        self._label = self._grid.forward(np.exp(-0.5 * np.hypot(*self._grid.shifts.T) / 2.25)[None])
+        self._label = _forward(np.exp(-0.5 * np.hypot(*self._grid.shifts.T) / 2.25)[None])
         self._sigma = (box.width + box.height) / 2
         self._factor = 1.0
         self._frames = 1
@@ -80,7 +115,7 @@ class Stc(_WindowTracker):
             self._box = self._box.grown(self._factor)
         self._move_to_peak(self._filter * self._context(frame))
         context = self._context(frame)
-        self._peaks.append(max(float(self._grid.inverse(self._filter * context).max()), 1e-9))
+        self._peaks.append(max(float(_inverse(self._filter * context).max()), 1e-9))
         self._frames += 1
         if self._frames % self._SCALE_PERIOD == 0:
             peaks = np.array(self._peaks)
@@ -92,7 +127,7 @@ class Stc(_WindowTracker):
     def _context(self, frame: Pixels) -> Spectra:
         weights = self._taper * np.exp(-0.5 * (self._radii / self._sigma) ** 2)
         window = self._window(frame)
-        return self._grid.forward((window - window.mean()) * weights / weights.sum())
+        return _forward((window - window.mean()) * weights / weights.sum())
 
     def _solve(self, context: Spectra) -> Spectra:
         solved: Spectra = self._label / (context + np.float32(1e-12))

@@ -37,11 +37,13 @@ class ArrayFrame:
         if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
             raise ValueError(f"a frame must be a grey or BGR image, not of shape {image.shape}")
         self._image = image[..., 0] if image.shape[2:] == (1,) else image
+        if self._image.ndim == 3:
+            self._image = self._image[..., :3]
         self.height, self.width = image.shape[:2]
 
     def window(self, rows: slice, columns: slice) -> Pixels:
-        window = take_window(self._image, rows, columns)
-        return window[..., :3] if window.ndim == 3 else window
+        window: Pixels = self._image[rows, columns]
+        return window
 
 
 def as_frame(frame: Frame | Pixels) -> Frame:

@@ -11,7 +11,7 @@ from patchcsk_ros.tracking.dcf import csk
 from patchcsk_ros.tracking.dcf.antialiasing import SmoothedFrame
 from patchcsk_ros.tracking.dcf.features import FeatureParameters, describe
 from patchcsk_ros.tracking.dcf.fit import FitParameters, fit_growth, robust_fit
-from patchcsk_ros.tracking.dcf.fourier import FourierGrid
+from patchcsk_ros.tracking.dcf.fourier import FourierGrid, batched, unbatched
 from patchcsk_ros.tracking.dcf.memory_filter import FilterParameters, MemoryFilter
 from patchcsk_ros.tracking.dcf.patch_grid import TARGET_PIXELS, PatchGrid, grid_offsets
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr, sample_grey
@@ -23,6 +23,14 @@ from patchcsk_ros.tracking.robust.keyframe import Keyframe, KeyframeParameters
 from support.scenes import START, moved, picture
 
 RANDOM = np.random.default_rng(0)
+
+
+def spectra_of(grid, maps):
+    return grid.forward(batched(maps)[0])
+
+
+def maps_of(grid, spectra, count):
+    return unbatched(grid.inverse(spectra), count)
 
 
 def dense_responses(window, probe, label):
@@ -45,7 +53,8 @@ def test_the_fft_solution_is_the_dense_ridge_regression():
     windows = RANDOM.uniform(-0.3, 0.3, (3, fourier.size)).astype(np.float32)
     probes = np.roll(windows, 14, axis=1) + RANDOM.normal(0, 0.03, windows.shape).astype(np.float32)
     label = fourier.gaussian(1.0)
-    responses = fourier.inverse(csk.CskFilters(fourier, windows, label).respond(probes))
+    filters = csk.CskFilters(fourier, batched(windows), label)
+    responses = maps_of(fourier, filters.respond(batched(probes)), 3)
     assert responses.dtype == np.float32
     for response, window, probe in zip(responses, windows, probes, strict=True):
         np.testing.assert_allclose(response, dense_responses(window, probe, label), atol=1e-4)
@@ -56,16 +65,11 @@ def test_each_filter_learns_at_its_own_rate():
     fourier = FourierGrid(8, 8)
     old, new = RANDOM.uniform(-0.3, 0.3, (2, 2, 64)).astype(np.float32)
     label = fourier.gaussian(1.0)
-    filters = csk.CskFilters(fourier, old, label)
-    filters.train(new, np.array([0.0, 1.0]))
-    kept, replaced = fourier.inverse(filters.respond(new))
+    filters = csk.CskFilters(fourier, batched(old), label)
+    filters.train(batched(new), np.arange(16) == 1)
+    kept, replaced = maps_of(fourier, filters.respond(batched(new)), 2)
     np.testing.assert_allclose(kept, dense_responses(old[0], new[0], label), atol=1e-4)
     np.testing.assert_allclose(replaced, dense_responses(new[1], new[1], label), atol=1e-4)
-
-
-def test_the_transform_is_numpys():
-    maps = RANDOM.normal(size=(3, 120)).astype(np.float32)
-    np.testing.assert_allclose(FourierGrid(10, 12).forward(maps), np.fft.rfft(maps), atol=1e-4)
 
 
 @pytest.mark.parametrize("shift", [(0.3, 0), (0, -0.45), (-3.2, 2.7), (4.5, -1.1)])
@@ -73,8 +77,7 @@ def test_peaks_and_phase_shifts_are_exact_on_a_gaussian(shift):
     fourier = FourierGrid(20, 24)
     bump = np.exp(-((fourier.shifts - shift) ** 2).sum(axis=1) / 4.5).astype(np.float32)[None]
     assert fourier.refine(bump[0], bump.argmax()) == pytest.approx(shift, abs=1e-3)
-    assert fourier.refine_all(bump, bump.argmax(axis=1))[0] == pytest.approx(shift, abs=1e-3)
-    centred = fourier.inverse(fourier.forward(bump) * fourier.recentring(np.array(shift)))
+    centred = maps_of(fourier, fourier.recentred(spectra_of(fourier, bump), shift), 1)
     np.testing.assert_allclose(centred[0], fourier.gaussian(1.5), atol=1e-3)
 
 
@@ -114,7 +117,7 @@ def test_confidence_is_the_bhattacharyya_coefficient_with_peaks_aligned():
     label = fourier.gaussian(side / 16).astype(float)
     expected = [
         np.sqrt(np.roll(response / response.sum(), -response.argmax()) * label / label.sum()).sum()
-        for response in fourier.inverse(matches.spectra).clip(0)
+        for response in maps_of(fourier, matches.spectra, 9).clip(0)
     ]
     np.testing.assert_allclose(matches.confidences, expected, atol=1e-3)
     assert set(matches.trusted) == set(np.argsort(expected)[-6:])
@@ -186,7 +189,7 @@ def test_edge_channels_are_binned_gradients():
         y, x = np.indices((24, 24)) - 12
         ramp = 128 + 7 * (x * math.cos(math.radians(degrees)) + y * math.sin(math.radians(degrees)))
         channels = describe(np.dstack([ramp.round().astype(np.uint8)] * 3), FeatureParameters())
-        cell, expected = channels[:, 4 * 8 + 4], np.zeros(12)
+        cell, expected = channels[4 * 8 + 4], np.zeros(12)
         expected[[degrees // 30 % 6, 6 + degrees // 30 % 6]] = (0.4 if degrees < 180 else -0.4), 0.4
         np.testing.assert_allclose(cell[:12], expected, atol=0.05)
         np.testing.assert_allclose(cell[13:], 0, atol=1e-3)
@@ -196,15 +199,15 @@ def test_edge_channels_are_binned_gradients():
 def test_the_memory_filter_minimises_its_loss(hinge):
     grid, maps = FourierGrid(10, 10), RANDOM.normal(0, 0.3, (5, 2, 100)).astype(np.float32)
     parameters = FilterParameters(views=4, view_seconds=0, hinge=hinge, label_sigma=0.2)
-    learner = MemoryFilter(grid, grid.forward(maps[0]), (4, 4), parameters)
+    learner = MemoryFilter(grid, spectra_of(grid, maps[0]), 2, (4, 4), parameters)
     for view in maps[1:]:
-        learner.add(grid.forward(view), 1)
+        learner.add(spectra_of(grid, view), 1)
         learner.descend()
     for _ in range(20):
         learner.descend(5)
     # Weighted least squares over every shift of every view, with the hinge settled by repeating.
     cells = np.flatnonzero(learner.support)
-    views = [grid.inverse(view) for view in learner.views]
+    views = [maps_of(grid, view, 2) for view in learner.views]
     design = np.array([np.roll(v, -s, axis=1)[:, cells].ravel() for v in views for s in range(100)])
     labels, taps = np.tile(learner.label, 4), np.zeros(2 * len(cells))
     for _ in range(20):
@@ -213,7 +216,7 @@ def test_the_memory_filter_minimises_its_loss(hinge):
         )
         normal = (design.T * counted) @ design + np.diag(np.tile(learner.penalty[cells], 2))
         taps = np.linalg.solve(normal, design.T @ (counted * labels))
-    np.testing.assert_allclose(learner.taps[:, cells].ravel(), taps, atol=2e-4)
+    np.testing.assert_allclose(learner.taps[cells, :2].T.ravel(), taps, atol=2e-4)
     np.testing.assert_allclose(
         learner.respond(learner.views[0], grid), design[:100] @ taps, atol=1e-3
     )
@@ -221,8 +224,10 @@ def test_the_memory_filter_minimises_its_loss(hinge):
 
 def test_the_memory_merges_its_closest_views_and_keeps_the_first():
     grid = FourierGrid(10, 10)
-    first, a, b, c = (grid.forward(m) for m in RANDOM.normal(size=(4, 2, 100)).astype(np.float32))
-    learner = MemoryFilter(grid, first, (4, 4), FilterParameters(views=4))
+    first, a, b, c = (
+        spectra_of(grid, m) for m in RANDOM.normal(size=(4, 2, 100)).astype(np.float32)
+    )
+    learner = MemoryFilter(grid, first, 2, (4, 4), FilterParameters(views=4))
     for view in (a, b, 1.1 * a):
         learner.add(view, 1)
     before = learner.copy()

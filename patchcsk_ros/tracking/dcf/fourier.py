@@ -2,29 +2,25 @@
 
 A map is stored row after row and transformed as one line, at about half the cost of a 2-D FFT.
 Shifting the line shifts the map; only what wraps around a side lands one row off.
+
+Maps are transformed in batches of 16, which lie side by side: (size, 16). Their half spectra are
+(size / 2 + 1, 2, 16), with the real part first. Lanes that are not in use hold zeros.
 """
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Indices, Spectra
+from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.arrays import Floats
 
-_INVERSE = cv2.DFT_ROWS | cv2.DFT_INVERSE | cv2.DFT_SCALE
-# A neighbour below this share of its peak, or negative, counts as this share.
-_PEAK_FLOOR = 0.02
-# From the logarithms of (peak, left, up, right, down) to the slope and the curvature in x and y.
-_SLOPE_AND_CURVATURE = np.array(
-    [[0, 0, 4, 4], [-1, 0, -2, 0], [0, -1, 0, -2], [1, 0, -2, 0], [0, 1, 0, -2]], np.float32
-)
+BATCH = 16
 
 
 class FourierGrid:
-    """Maps are (..., size) arrays. Index 0 of a response means no shift."""
+    """Index 0 of a response means no shift."""
 
     def __init__(self, rows: int, columns: int) -> None:
         self.rows, self.columns, self.size = rows, columns, rows * columns
@@ -33,71 +29,56 @@ class FourierGrid:
         self.shifts = np.column_stack([right - columns // 2, down]).astype(np.float32)
         # The index in an ordinary map of the cell that is each shift away from its middle.
         self.from_middle = (down + rows // 2) * columns + right
-        # Frequency k of the line is k / size along a row, and k / rows, aliased, down a column.
-        k = np.arange(self.size // 2 + 1)
-        cycles = np.array([k / self.size, (k / rows + 0.5) % 1 - 0.5])
-        self._phase_slopes = (2 * np.pi * cycles).astype(np.float32)
-        self._cross = np.array([0, -1, -columns, 1, columns])
+        self.transform = kernels.Transform(rows, columns)
 
-    # OpenCV's FFT costs half of SciPy's at these sizes. It packs a row's spectrum without the
-    # imaginary parts of its first and last entries, which are zero.
+    def __reduce__(self) -> tuple[object, ...]:
+        return fourier_grid, (self.rows, self.columns)
 
-    def forward(self, maps: Floats) -> Spectra:
-        """The half spectra (n, size / 2 + 1) of single-precision maps (n, size)."""
-        parts = np.empty((len(maps), self.size + 2), np.float32)
-        cv2.dft(maps, parts[:, 1:-1], cv2.DFT_ROWS)
-        parts[:, 0] = parts[:, 1]
-        parts[:, 1 :: self.size] = 0
-        return parts.view(np.complex64)
+    def forward(self, batch: Floats) -> Floats:
+        spectra: Floats = self.transform.forward(batch)
+        return spectra
 
-    def inverse(self, spectra: Spectra) -> Floats:
-        parts = spectra.view(np.float32)
-        packed = parts[:, 1:-1].copy()
-        packed[:, 0] = parts[:, 0]
-        maps: Floats = cv2.dft(packed, packed, _INVERSE)
-        return maps
+    def inverse(self, spectra: Floats) -> Floats:
+        batch: Floats = self.transform.inverse(spectra)
+        return batch
+
+    def gains(self, symmetric: Floats) -> Floats:
+        """The spectrum of one map that is symmetric about index 0, which makes it real."""
+        return self.forward(batched(symmetric[None])[0])[:, 0, 0].copy()
 
     def gaussian(self, sigma: float) -> Floats:
         """1 at no shift."""
-        values: Floats = np.exp((self.shifts**2).sum(axis=1) / np.float32(-2 * sigma**2))
+        squares = np.square(self.shifts[:, 0]) + np.square(self.shifts[:, 1])
+        values: Floats = kernels.exponentials_of(squares / np.float32(-2 * sigma * sigma))
         return values
 
     def hann(self) -> Floats:
         """A window that is symmetric about the middle of the map and nowhere zero."""
         sides = (self.rows, self.columns)
-        down, across = (np.sin(np.pi * (np.arange(n) + 0.5) / n) ** 2 for n in sides)
+        down, across = (np.square(kernels.sines_of((np.arange(n) + 0.5) / (2 * n))) for n in sides)
         return np.outer(down, across).astype(np.float32).ravel()
 
-    def recentring(self, shifts: Floats) -> Spectra:
-        """Factors for spectra that bring what lies at `shifts` (..., xy) to no shift."""
-        phase = shifts.astype(np.float32) @ self._phase_slopes
-        factors = np.empty(phase.shape, np.complex64)
-        factors.real, factors.imag = np.cos(phase), np.sin(phase)
-        return factors
-
-    def around(self, maps: Floats, peaks: Indices, offsets: Indices) -> Floats:
-        """The values (n, offsets) of `maps` (n, size) at these distances from their `peaks`."""
-        values: Floats = maps[np.arange(len(maps))[:, None], (peaks[:, None] + offsets) % self.size]
-        return values
-
-    def refine_all(self, maps: Floats, peaks: Indices) -> Floats:
-        """The shifts (n, xy) of `peaks`, refined by a Gaussian through their neighbours."""
-        cross = self.around(maps, peaks, self._cross)
-        floor = np.maximum(_PEAK_FLOOR * cross[:, :1], 1e-12)
-        fit = np.log(np.maximum(cross, floor)) @ _SLOPE_AND_CURVATURE
-        shifts: Floats = self.shifts[peaks] + fit[:, :2] / np.maximum(fit[:, 2:], 1e-3)
-        return shifts
+    def recentred(self, spectra: Floats, shift: tuple[float, float]) -> Floats:
+        """With what lay at `shift` brought to no shift."""
+        moved: Floats = kernels.recentred(self.transform, spectra, *shift)
+        return moved
 
     def refine(self, response: Floats, peak: int) -> tuple[float, float]:
-        """As `refine_all` for one map, where plain floats are several times faster."""
-        cross = response.take(peak + self._cross, mode="wrap").tolist()
-        floor = max(_PEAK_FLOOR * cross[0], 1e-12)
-        top, left, up, right, down = (math.log(max(min(v, cross[0]), floor)) for v in cross)
-        x, y = self.shifts[peak].tolist()
-        return (
-            x + (right - left) / max(4 * top - 2 * (left + right), 1e-3),
-            y + (down - up) / max(4 * top - 2 * (up + down), 1e-3),
-        )
+        """The shift of a peak in one map, refined by a Gaussian through its neighbours."""
+        shift: tuple[float, float] = kernels.refine(self.transform, response, peak)
+        return shift
+
+
+def batched(maps: Floats) -> Floats:
+    """Maps (n, size) as batches (batches, size, 16)."""
+    filled = np.zeros((-(-len(maps) // BATCH) * BATCH, maps.shape[1]), np.float32)
+    filled[: len(maps)] = maps
+    return filled.reshape(-1, BATCH, maps.shape[1]).swapaxes(1, 2).copy()
+
+
+def unbatched(batches: Floats, count: int) -> Floats:
+    """The first `count` maps (count, size) of one batch or several."""
+    return batches.swapaxes(-1, -2).reshape(-1, batches.shape[-2])[:count]
 
 
 @lru_cache(maxsize=16)

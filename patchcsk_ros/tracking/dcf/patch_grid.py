@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import copy
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Indices, Pixels, Spectra
+from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.arrays import Floats, Indices
 from patchcsk_ros.tracking.dcf.csk import CskFilters
-from patchcsk_ros.tracking.dcf.fourier import fourier_grid
+from patchcsk_ros.tracking.dcf.fourier import BATCH, fourier_grid, unbatched
 from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
@@ -19,8 +21,6 @@ TARGET_PIXELS = 30
 _MIN_PATCH_PIXELS = 8
 _LABEL_SIGMA = 1 / 16
 _LABEL_FLOOR = 1e-6
-_CONTRAST = 0.25
-_NOISE_LEVELS = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,22 @@ class Matches(NamedTuple):
     confidences: Floats
     heights: Floats
     trusted: Indices
-    spectra: Spectra
-    windows: Floats
+    spectra: Floats  # of the responses, in batches
+    batches: Floats  # of the windows
+
+    @property
+    def windows(self) -> Floats:
+        """(n, size)"""
+        return unbatched(self.batches, len(self.shifts))
 
     @property
     def confidence(self) -> float:
         """The mean over the trusted patches."""
-        return min(float(self.confidences[self.trusted].sum()) / len(self.trusted), 1.0)
+        return min(math.fsum(self.confidences[self.trusted].tolist()) / len(self.trusted), 1.0)
+
+    def correlation(self, other: Matches) -> float:
+        """Of all its windows with those of another match on the same grid."""
+        return float(kernels.correlation(self.batches, other.batches))
 
 
 def grid_offsets(columns: int, rows: int) -> Floats:
@@ -62,13 +71,14 @@ class PatchGrid:
         self.offsets = grid_offsets(columns, rows)
         width, height = (max(round(TARGET_PIXELS / n), _MIN_PATCH_PIXELS) for n in (columns, rows))
         self._patch = width, height
-        self._pixels_per_side = np.array([width * columns, height * rows], np.float32)
+        self._pixels_per_side = width * columns, height * rows
         self._grid = fourier_grid(2 * height, 2 * width)
         self._taper = self._grid.hann()
-        self._averaging = np.full((self._grid.size, 1), 1 / self._grid.size, np.float32)
-        label = self._grid.gaussian(_LABEL_SIGMA * (width * height) ** 0.5)
+        label = self._grid.gaussian(_LABEL_SIGMA * math.sqrt(width * height))
         self._label_support = np.flatnonzero(label > _LABEL_FLOOR)
-        self._label_roots = np.sqrt(label / label.sum())[self._label_support]
+        self._label_roots = np.sqrt(
+            label[self._label_support] / np.float32(math.fsum(label.tolist()))
+        )
         self._filters = CskFilters(
             self._grid, self._windows(frame, region), label, parameters.tolerance
         )
@@ -81,48 +91,38 @@ class PatchGrid:
     def match(self, frame: Frame, region: Region, trusted_count: int) -> Matches:
         windows = self._windows(frame, region)
         spectra = self._filters.respond(windows)
-        responses = self._grid.inverse(spectra)
-        peaks = responses.argmax(axis=1)
-        shifts = self._grid.refine_all(responses, peaks) / self._pixels_per_side
-        confidences, heights = self._confidences(responses, peaks)
-        trusted = (-confidences).argsort(kind="stable")[:trusted_count]
-        return Matches(shifts, confidences, heights, trusted, spectra, windows)
+        shifts, confidences, heights, order = kernels.patch_peaks(
+            self._grid.transform,
+            spectra,
+            len(self.offsets),
+            self._label_support,
+            self._label_roots,
+            *self._pixels_per_side,
+        )
+        return Matches(shifts, confidences, heights, order[:trusted_count], spectra, windows)
 
     def vote(self, matches: Matches, growth: tuple[float, float]) -> tuple[float, float]:
         """Step 5: the target's shift in its sides, where it has grown by these factors."""
-        spread = self.offsets[matches.trusted] * np.subtract(growth, 1) * self._pixels_per_side
-        votes = matches.spectra[matches.trusted] * self._grid.recentring(spread)
-        total = self._grid.inverse(votes.sum(axis=0, keepdims=True))[0]
-        x, y = self._grid.refine(total, int(total.argmax())) / self._pixels_per_side
-        return float(x), float(y)
+        width, height = self._pixels_per_side
+        spread = (growth[0] - 1) * width, (growth[1] - 1) * height
+        x, y = kernels.patch_vote(
+            self._grid.transform, matches.spectra, matches.trusted, self.offsets, *spread
+        )
+        return x / width, y / height
 
     def train(self, frame: Frame, region: Region, trusted: Indices, frames: int = 1) -> None:
         """Learns the patches at `region`, as much as `frames` frames would."""
-        rates = np.full(len(self.offsets), self._parameters.rate * self._parameters.untrusted_share)
-        rates[trusted] = self._parameters.rate
-        self._filters.train(self._windows(frame, region), frames * rates)
+        windows, rate = self._windows(frame, region), frames * self._parameters.rate
+        rates = np.empty(len(windows) * BATCH, np.float32)
+        rates.fill(rate * self._parameters.untrusted_share)
+        rates[trusted] = rate
+        self._filters.train(windows, rates)
 
     def _windows(self, frame: Frame, region: Region) -> Floats:
-        """Step 1: a window of twice its size around each patch, (n, size), from one sample."""
+        """Step 1: a window of twice its size around each patch, in batches, from one sample."""
         (width, height), columns, rows = self._patch, self.columns, self.rows
         window = region.scaled(1 + 1 / columns, 1 + 1 / rows)
         grey = sample_grey(frame, window, (columns + 1) * width, (rows + 1) * height)
-        down, right = grey.strides
-        shape, strides = (rows, columns, 2 * height, 2 * width), (height * down, width * right)
-        overlapping: Pixels = np.ndarray(shape, np.uint8, grey.data, 0, (*strides, down, right))
-        windows = overlapping.astype(np.float32, order="C").reshape(rows * columns, -1)
-        # Each is given the same contrast, unless all that it has is noise.
-        windows -= windows @ self._averaging
-        spreads = np.sqrt(np.einsum("ij,ij->i", windows, windows) / self._grid.size)
-        windows *= (_CONTRAST / (spreads + _NOISE_LEVELS))[:, None]
-        windows *= self._taper
+        transform = self._grid.transform
+        windows: Floats = kernels.patch_windows(transform, grey, columns, rows, self._taper)
         return windows
-
-    def _confidences(self, responses: Floats, peaks: Indices) -> tuple[Floats, Floats]:
-        """Eq. 10: the Bhattacharyya coefficient of each response and the label, peaks aligned."""
-        clipped = np.maximum(responses, 0)
-        near = self._grid.around(clipped, peaks, self._label_support)
-        confidences: Floats = (
-            np.sqrt(near / (clipped.sum(axis=1)[:, None] + 1e-12)) @ self._label_roots
-        )
-        return confidences, near[:, 0]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import cv2
-import numpy as np
-
+from patchcsk_ros.tracking import kernels
 from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
@@ -14,7 +12,6 @@ from patchcsk_ros.tracking.robust.colours import ColourModel, colour_bins
 
 PIXELS, SIDES = 64, 2.0  # a sample is so many pixels across, and spans so many of the box's sides
 CHANNELS = 5
-_NOISE_LEVELS = 8.0
 _BOX = PIXELS / 2, PIXELS / 2, PIXELS / SIDES, PIXELS / SIDES
 
 
@@ -28,9 +25,5 @@ def colours_of(template: Pixels) -> ColourModel:
 
 def channels(pixels: Pixels, first: ColourModel, recent: ColourModel) -> Floats:
     """(PIXELS, PIXELS, CHANNELS): normalised colour, and how likely each pixel is the target's."""
-    mean, spread = (each.item() for each in cv2.meanStdDev(pixels.reshape(PIXELS, -1)))
-    normalised = (pixels - np.float32(mean)) * np.float32(1 / (spread + _NOISE_LEVELS))
-    bins = colour_bins(pixels)
-    maps = [2 * each.likelihood(bins).astype(np.float32) - 1 for each in (first, recent)]
-    merged: Floats = cv2.merge([normalised, *maps])
+    merged: Floats = kernels.network_channels(pixels, first.table, recent.table)
     return merged

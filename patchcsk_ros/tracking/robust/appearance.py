@@ -105,8 +105,7 @@ class Appearance:
         moved = placed.shifted(share * fit.shift[0], share * fit.shift[1]).turned(turn)
         region = moved.scaled(*smoothed(fit.growth, config.rho)).kept_in(frame.width, frame.height)
         fitted = moved.scaled(*fit.growth) if config.rho else region
-        now, last = matches.windows.ravel(), self.last.matches.windows.ravel()
-        continuity = float(now @ last) / math.sqrt(float(now @ now) * float(last @ last) + 1e-9)
+        continuity = matches.correlation(self.last.matches)
         covered_share = 1 - sum(is_clear.tolist()) / len(is_clear)
         return Parts(region, fitted, matches, covered_share, continuity)
 

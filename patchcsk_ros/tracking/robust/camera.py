@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Pixels, Spectra
+from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.dcf.fourier import fourier_grid
 from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import Frame
@@ -16,9 +16,10 @@ from patchcsk_ros.tracking.region import Region
 
 PIXELS = 64
 _GRID = fourier_grid(PIXELS, PIXELS)
+_CORRELATOR = kernels.PhaseCorrelator(_GRID.transform)
 _TAPER = np.sqrt(_GRID.hann())
 # It makes the peak a Gaussian, which can be refined, and mutes the frequencies that alias.
-_SMOOTHING = _GRID.forward(_GRID.gaussian(0.8)[None]).real
+_SMOOTHING = _CORRELATOR.spectrum(_GRID.gaussian(0.8), None)
 _CHANGED_SHARE = 0.4
 _CHANGED_LOG_LEVEL = 0.35
 _DARK_LEVELS = 10.0
@@ -36,7 +37,7 @@ class CameraParameters:
 class CameraMotion:
     """By phase correlation of the target's wider surroundings. Shifts are in pixels, as x + iy."""
 
-    _spectrum: Spectra
+    _spectrum: Floats
     _level: float
 
     def __init__(self, frame: Frame, target: Region, parameters: CameraParameters) -> None:
@@ -74,18 +75,17 @@ class CameraMotion:
 
     def _take(self, frame: Frame) -> None:
         grey = sample_grey(frame, self._window, PIXELS, PIXELS)
-        self._spectrum, self._level = spectrum_of(grey), cv2.mean(grey)[0] + _DARK_LEVELS
+        self._spectrum = spectrum_of(grey)
+        self._level = int(grey.sum(dtype=np.uint32)) / grey.size + _DARK_LEVELS
 
 
-def spectrum_of(sample: Pixels | Floats) -> Spectra:
+def spectrum_of(sample: Pixels | Floats) -> Floats:
     """Of a square of `PIXELS`, with its borders faded out."""
-    return _GRID.forward((sample.reshape(1, -1) - np.float32(cv2.mean(sample)[0])) * _TAPER)
+    spectrum: Floats = _CORRELATOR.spectrum(sample, _TAPER)
+    return spectrum
 
 
-def shift_between(before: Spectra, after: Spectra) -> tuple[complex, float]:
+def shift_between(before: Floats, after: Floats) -> tuple[complex, float]:
     """In pixels of the two samples, and how much of them moved that way, from 0 to 1."""
-    product = after * before.conj()
-    product *= _SMOOTHING / (np.abs(product) + np.float32(1e-3))
-    correlation = _GRID.inverse(product)[0]
-    peak = int(correlation.argmax())
-    return complex(*_GRID.refine(correlation, peak)), float(correlation[peak])
+    x, y, height = _CORRELATOR.shift(before, after, _SMOOTHING)
+    return complex(x, y), height

@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Indices, Spectra
+from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.arrays import Floats, Indices
 from patchcsk_ros.tracking.dcf.features import CELL_PIXELS, FeatureParameters, describe
 from patchcsk_ros.tracking.dcf.fourier import FourierGrid, fourier_grid
 from patchcsk_ros.tracking.dcf.memory_filter import FilterParameters, MemoryFilter
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.colours import Area, ColourModel, colour_bins
+from patchcsk_ros.tracking.robust.colours import Area, ColourModel
 
 _MAX_ASPECT = 4.0
 _BINS_PER_CELL = 2
@@ -47,15 +47,15 @@ class View(NamedTuple):
 
     window: Region
     grid: FourierGrid
-    spectra: Spectra
+    spectra: Floats
     bins: Indices
 
     def cells_to(self, region: Region) -> tuple[float, float]:
         x, y = self.window.offset_to(region)
         return x * self.grid.columns, y * self.grid.rows
 
-    def centred_on(self, region: Region) -> Spectra:
-        return self.spectra * self.grid.recentring(np.array(self.cells_to(region)))
+    def centred_on(self, region: Region) -> Floats:
+        return self.grid.recentred(self.spectra, self.cells_to(region))
 
 
 class Candidate(NamedTuple):
@@ -77,12 +77,14 @@ class Localizer:
         view = self.view(frame, region)
         grid = view.grid
         self._nearness = grid.gaussian(parameters.nearness_sides * parameters.target_cells)
-        is_apart = (np.abs(grid.shifts) > np.multiply(self._cells, _RIVAL_SIDES)).any(axis=1)
-        self._apart, self._beside = (
-            np.flatnonzero(is_apart),
-            np.array([0, 1, -1, grid.rows, -grid.rows]),
+        (across, down), (width, height) = np.abs(grid.shifts).T, self._cells
+        self._apart = np.flatnonzero(
+            (across > width * _RIVAL_SIDES) | (down > height * _RIVAL_SIDES)
         )
-        self._filter = MemoryFilter(grid, view.spectra, self._cells, parameters.filter)
+        self._beside = np.array([0, 1, -1, grid.rows, -grid.rows]) % grid.size
+        self._filter = MemoryFilter(
+            grid, view.spectra, parameters.features.channels, self._cells, parameters.filter
+        )
         self.colours = ColourModel(view.bins, self.area(view, region))
 
     def copy(self) -> Localizer:
@@ -106,16 +108,16 @@ class Localizer:
 
     def peaks(self, candidate: Candidate) -> tuple[float, float]:
         """This filter's response at a candidate from `find`, and its highest one elsewhere."""
-        response = self._filter.respond(candidate.view.spectra, candidate.view.grid)
-        here = response.take(candidate.cell + self._beside, mode="wrap").max()
-        elsewhere = response.take(candidate.cell + self._apart, mode="wrap").max()
-        return max(float(here), 0.0), max(float(elsewhere), 0.0)
+        response = self.response(candidate.view)
+        here = kernels.highest_at(response, candidate.cell, self._beside)
+        elsewhere = kernels.highest_at(response, candidate.cell, self._apart)
+        return max(here, 0.0), max(elsewhere, 0.0)
 
     def colour_lead(self, candidate: Candidate, colours: ColourModel) -> float:
         """How much more of these colours a candidate has than any place apart from it: -1 to 1."""
-        shares = self._colour_shares(candidate.view, colours)
+        shares = self.colour_shares(candidate.view, colours)
         here = float(shares[candidate.cell])
-        elsewhere = float(shares.take(candidate.cell + self._apart, mode="wrap").max())
+        elsewhere = float(kernels.highest_at(shares, candidate.cell, self._apart))
         return (here - elsewhere) / (max(here, elsewhere) + _FAINT_SHARE)
 
     def colour_contrast(self, view: View, region: Region) -> float:
@@ -142,43 +144,46 @@ class Localizer:
         window = region.scaled(cells / self._cells[0], cells / self._cells[1])
         side, grid = cells * CELL_PIXELS, fourier_grid(cells, cells)
         pixels = sample_bgr(frame, window, side, side, parameters.averaged)
-        spectra = grid.forward(describe(pixels, parameters.features))
-        spectra[:, 0] = 0  # each channel's mean
-        bins = colour_bins(cv2.resize(pixels, (cells * _BINS_PER_CELL,) * 2))
-        return View(window, grid, spectra, bins)
+        spectra = kernels.view_spectra(grid.transform, describe(pixels, parameters.features))
+        return View(window, grid, spectra, kernels.view_bins(pixels))
 
     def area(self, view: View, region: Region) -> Area:
         """The target, in the pixels of `view.bins`."""
         (x, y), middle, zoom = view.cells_to(region), len(view.bins) / 2, _BINS_PER_CELL
         return middle + x * zoom, middle + y * zoom, self._cells[0] * zoom, self._cells[1] * zoom
 
-    def _colour_shares(self, view: View, colours: ColourModel) -> Floats:
+    def response(self, view: View) -> Floats:
+        """The filter's response at each of `view.grid.shifts`."""
+        return self._filter.respond(view.spectra, view.grid)
+
+    def colour_shares(self, view: View, colours: ColourModel) -> Floats:
         """Laid out as a response: how much of a box at each shift has the target's colours."""
-        likelihood = cv2.resize(colours.likelihood(view.bins), (view.grid.rows,) * 2)
-        shares: Floats = cv2.sepFilter2D(likelihood, -1, *self._bumps).take(view.grid.from_middle)
+        (across, down), order = self._bumps, view.grid.from_middle
+        shares: Floats = kernels.colour_shares(colours.table, view.bins, across, down, order)
         return shares
 
     def _best(
         self, view: View, size: Region, prior: Floats | None, avoid: Sequence[Region]
     ) -> Candidate:
-        grid, cells = view.grid, view.grid.rows
-        response = self._filter.respond(view.spectra, grid)
-        merit = response + np.float32(self._parameters.colour_weight) * self._colour_shares(
-            view, self.colours
+        grid, (width, height) = view.grid, self._cells
+        cell, x, y, peak, merit = kernels.best_cell(
+            grid.transform,
+            grid.shifts,
+            self.response(view),
+            self.colour_shares(view, self.colours),
+            self._parameters.colour_weight,
+            prior,
+            # Over a whole tile, some patch of background is likely to have the colours alone.
+            self._parameters.least_peak,
+            [(*view.cells_to(region), width / 2, height / 2) for region in avoid],
         )
-        # Over a whole tile, some patch of background is likely to have the colours alone.
-        preferred = merit * (response > self._parameters.least_peak if prior is None else prior)
-        for region in avoid:
-            apart = np.abs(grid.shifts - view.cells_to(region))
-            preferred[(apart < np.divide(self._cells, 2)).all(axis=1)] = -1
-        index = int(preferred.argmax())
-        x, y = grid.refine(merit, index)
-        found = size.at(view.window.shifted(x / cells, y / cells).centre)
-        return Candidate(found, view, index, float(response[index]), float(merit[index]))
+        found = size.at(view.window.shifted(x / grid.columns, y / grid.rows).centre)
+        return Candidate(found, view, cell, peak, merit)
 
 
 def _bump(cells: float) -> Floats:
     """A Hann kernel. Its even size centres it on cell corners, where a response's shifts lie."""
-    weights = np.hanning(2 * max(int(cells / 2), 1) + 2)[1:-1]
-    kernel: Floats = (weights / weights.sum()).astype(np.float32)
+    taps = 2 * max(int(cells / 2), 1)
+    weights = np.square(kernels.sines_of(np.arange(1, taps + 1) / (2 * (taps + 1))))
+    kernel: Floats = (weights / math.fsum(weights.tolist())).astype(np.float32)
     return kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from patchcsk_ros.tracking.arrays import Floats, Pixels, Spectra
+from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import ArrayFrame, Frame
 from patchcsk_ros.tracking.region import Region
@@ -71,7 +71,7 @@ def _find_change(
     )
 
     @cache
-    def middle(small: Frame, part: float) -> tuple[Pixels, Spectra]:
+    def middle(small: Frame, part: float) -> tuple[Pixels, Floats]:
         side = 2 * PIXELS * part
         pixels = sample_bgr(small, Region(PIXELS, PIXELS, side, side), PIXELS, PIXELS, averaged=2)
         return pixels, spectrum_of(_edges(pixels))
