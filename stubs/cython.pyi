@@ -25,6 +25,7 @@ p_uchar: TypeAlias = _Pointer[builtins.int]
 p_int: TypeAlias = _Pointer[builtins.int]
 p_uint: TypeAlias = _Pointer[builtins.int]
 p_float: TypeAlias = _Pointer[builtins.float]
+pp_float: TypeAlias = _Pointer[p_float]
 p_double: TypeAlias = _Pointer[builtins.float]
 
 def cfunc(function: _T) -> _T: ...

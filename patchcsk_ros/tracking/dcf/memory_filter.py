@@ -66,30 +66,30 @@ class MemoryFilter:
         squared_radii = (across * across + down * down).ravel()
         self.penalty[:] = self._least_penalty * (1 + parameters.edge_penalty * squared_radii)
 
-        self.views = _zeros(parameters.views, *view.shape)
+        # The arrays in these two lists are never written to, so copies of the filter share them.
+        self.views, self._looks = [view], [self._look(view)]
         self._weights, self._power = _zeros(BATCH), _zeros(len(view), BATCH)
         self._responses = _zeros(grid.size, BATCH)  # with a view in each lane
-        self._looks = _zeros(parameters.views, len(self._cells), BATCH)
-        kernels.blend_view(self.views[0], 1, self._power, 1, view)
+        kernels.blend_power(self._power, view, 1)
         self._weights[0] = 1
-        self._count, self._open, self._open_for, self._frames = 1, 0, math.inf, 1
+        self._open, self._open_for, self._frames = 0, math.inf, 1
         self.taps, self._spectra = _zeros(grid.size, BATCH), _zeros(*view.shape)
         self._wider_spectra: dict[int, Floats] = {}
         self.descend(_FIRST_STEPS)
 
     def copy(self) -> MemoryFilter:
         twin = copy.copy(self)
-        for name in ("views", "taps", "_spectra", "_weights", "_power", "_responses", "_looks"):
+        for name in ("taps", "_spectra", "_weights", "_power", "_responses"):
             own = getattr(self, name)
             setattr(twin, name, kernels.aligned(own.shape))
             getattr(twin, name)[:] = own
-        twin._wider_spectra = {}
+        twin.views, twin._looks, twin._wider_spectra = self.views[:], self._looks[:], {}
         return twin
 
     @property
     def weights(self) -> Floats:
         """Of the views in use. They sum to 1."""
-        return self._lane_weights()[: self._count]
+        return self._lane_weights()[: len(self.views)]
 
     def respond(self, spectra: Floats, grid: FourierGrid) -> Floats:
         """The response over a square window that is at least as large as the views."""
@@ -107,16 +107,17 @@ class MemoryFilter:
         if self._open_for > 0.99 * self._parameters.view_seconds:
             self._looks[self._open] = self._look(self.views[self._open])
             self._open, self._open_for = self._free_slot(), 0.0
-        stored, weight = self.views[self._open], float(self._weights[self._open]) + rate
-        self._weights[self._open] = weight
-        kernels.blend_view(stored, rate / weight, self._power, rate, view)
-        self._responses[:, self._open] = self.respond(stored, self._grid)
+        slot = self._open
+        self._weights[slot] = weight = float(self._weights[slot]) + rate
+        self.views[slot] = kernels.blended(self.views[slot], view, rate / weight)
+        self._responses[:, slot] = self.respond(self.views[slot], self._grid)
+        kernels.blend_power(self._power, view, rate)
 
     def descend(self, steps: int = 1) -> None:
         """Preconditioned conjugate gradients, from the last solution."""
         kernels.descend(
             self._grid.transform,
-            self.views[: self._count],
+            self.views,
             self._lane_weights(),
             self._loss,
             self._power,
@@ -148,14 +149,16 @@ class MemoryFilter:
 
     def _free_slot(self) -> int:
         """Merges the two closest views if none is free. The first is never one of them."""
-        if self._count < len(self.views):
-            self._count += 1
-            return self._count - 1
+        if len(self.views) < self._parameters.views:
+            self.views.append(_zeros(*self.views[0].shape))
+            self._looks.append(_zeros(*self._looks[0].shape))
+            return len(self.views) - 1
         kept, freed = (1 + int(each) for each in kernels.closest_pair(self._looks[1:]))
         total = self._weights[kept] + self._weights[freed]
         share = self._weights[freed] / (total + np.float32(1e-12))
-        for values in (self.views, self._looks, self._responses.T):
-            values[kept] += share * (values[freed] - values[kept])
+        for values in (self.views, self._looks):
+            values[kept] = kernels.blended(values[kept], values[freed], share)
+        self._responses[:, kept] += share * (self._responses[:, freed] - self._responses[:, kept])
         self._weights[kept], self._weights[freed] = total, 0
         return freed
 

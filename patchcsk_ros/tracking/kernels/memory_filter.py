@@ -8,13 +8,14 @@ from typing import Any
 import cython
 import numpy as np
 
-from patchcsk_ros.tracking.kernels.buffers import Workspace, written
+from patchcsk_ros.tracking.kernels.buffers import Workspace, aligned, padded, written
 from patchcsk_ros.tracking.kernels.fft import Transform, fft, ifft
 from patchcsk_ros.tracking.kernels.primitives import (
     BATCH,
     LANES,
     Batch,
     Lanes,
+    Pointers,
     batch_sum,
     if_above,
     load,
@@ -22,7 +23,7 @@ from patchcsk_ros.tracking.kernels.primitives import (
     splat,
     store,
 )
-from patchcsk_ros.tracking.kernels.sums import add_scaled, blend, dot
+from patchcsk_ros.tracking.kernels.sums import add_scaled, dot
 
 
 @cython.cfunc
@@ -54,13 +55,22 @@ def filter_response(plan: Transform, view: Any, taps: Any) -> Any:
     return response
 
 
-def blend_view(stored: Any, share: cython.float, power: Any, rate: cython.float, view: Any) -> Any:
-    """Blends a view into a stored one, and its power spectrum into `power`, in place."""
-    count: cython.int = 2 * BATCH * len(power)
+def blended(old: Any, new: Any, share: cython.float) -> Any:
+    """A batch that lies this share of the way from one to another."""
+    work, result = Workspace(), aligned(old.shape)
+    count: cython.Py_ssize_t = padded(result.size)
+    a, b, target = work.floats(old, count), work.floats(new, count), written(result, count)
+    for at in range(0, count, LANES):
+        store(target + at, load(a + at) + (load(b + at) - load(a + at)) * share)
+    return result
+
+
+def blend_power(power: Any, view: Any, rate: cython.float) -> Any:
+    """Blends a view's power spectrum into `power`, in place."""
+    count: cython.Py_ssize_t = BATCH * len(power)
     work = Workspace()
-    source, powers = work.floats(view, count), written(power, count // 2)
-    blend(written(stored, count), source, share, count)
-    for row in range(0, count // 2, BATCH):
+    source, powers = work.floats(view, 2 * count), written(power, count)
+    for row in range(0, count, BATCH):
         for lane in range(0, BATCH, LANES):
             real, imaginary = load(source + 2 * row + lane), load(source + 2 * row + BATCH + lane)
             known = load(powers + row + lane)
@@ -70,7 +80,7 @@ def blend_view(stored: Any, share: cython.float, power: Any, rate: cython.float,
 def closest_pair(looks: Any) -> Any:
     """The two of several batches that differ least, in order."""
     count: cython.int = len(looks)
-    length: cython.Py_ssize_t = looks.shape[1] * BATCH
+    length: cython.Py_ssize_t = len(looks[0]) * BATCH
     work = Workspace()
     values, apart = work.floats(looks, count * length), work.scratch(length)
     pair: Any = 0, 0
@@ -110,10 +120,9 @@ def descend(
     if in_use > BATCH:
         raise ValueError(f"a memory holds at most {BATCH} views")
     work = Workspace()
-    memory, shares = (
-        work.floats(views, cython.cast(cython.Py_ssize_t, in_use) * plan.spectrum_floats),
-        work.floats(weights, BATCH),
-    )
+    memory, shares = cython.declare(Pointers), work.floats(weights, BATCH)
+    for view in range(in_use):
+        memory[view] = work.floats(views[view], plan.spectrum_floats)
     label = work.floats(loss, 4 * size)
     forgiven, support, penalty = label + size, label + 2 * size, label + 3 * size
     powers = work.floats(power, plan.spectrum_floats // 2)
@@ -155,7 +164,7 @@ def descend(
         fft(plan, direction, spectra)
         memset(others, 0, 4 * plan.spectrum_floats)
         for view in range(in_use):
-            _correlate(memory + view * plan.spectrum_floats, spectra, plan.half + 1, others + view)
+            _correlate(memory[view], spectra, plan.half + 1, others + view)
         ifft(plan, others, maps)
         curvature = _curvature(maps, direction, responses, shares, forgiven, penalty, size)
         length: cython.float = dot(downhill, direction, count) / (curvature + 1e-20)
@@ -175,7 +184,7 @@ def _counted(weights: Lanes, responses: Lanes, forgiven: cython.float) -> Lanes:
 @cython.cfunc
 @cython.exceptval(check=False)
 def _back_project(
-    views: cython.p_float,
+    views: cython.pp_float,
     in_use: cython.int,
     errors: cython.p_float,
     count: cython.int,
@@ -186,7 +195,7 @@ def _back_project(
         for lane in range(0, BATCH, LANES):
             real, imaginary = splat(0), splat(0)
             for view in range(in_use):
-                at = views + cython.cast(cython.Py_ssize_t, view) * count + row + lane
+                at = views[view] + row + lane
                 br, bi = errors[row + view], errors[row + BATCH + view]
                 real += load(at) * br + load(at + BATCH) * bi
                 imaginary += load(at + BATCH) * br - load(at) * bi

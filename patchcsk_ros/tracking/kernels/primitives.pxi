@@ -9,6 +9,7 @@ from libc.string cimport memcpy, memset
 
 ctypedef Py_ssize_t *p_index
 ctypedef float Batch[16]
+ctypedef float *Pointers[16]
 
 cdef extern from "primitives.h":
     # As the widest number, so that Cython takes a vector times a float for a vector.

@@ -9,6 +9,7 @@ BATCH: int  # 16 in every build: the signals that lie side by side, and the mult
 
 p_index: TypeAlias = cython.p_int  # to NumPy's intp
 Batch: TypeAlias = cython.p_float  # `BATCH` floats on the stack
+Pointers: TypeAlias = cython.pp_float  # and as many pointers
 
 class Lanes:
     def __add__(self, other: Lanes | float) -> Lanes: ...

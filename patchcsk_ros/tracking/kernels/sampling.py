@@ -8,6 +8,7 @@ import numpy as np
 from patchcsk_ros.tracking.kernels.buffers import Workspace, data_of, padded
 from patchcsk_ros.tracking.kernels.elementary import clamped, cosine, sine
 from patchcsk_ros.tracking.kernels.primitives import (
+    BATCH,
     Py_buffer,
     PyBUF_STRIDES,
     PyBuffer_Release,
@@ -15,7 +16,6 @@ from patchcsk_ros.tracking.kernels.primitives import (
     fabs,
     isfinite,
     memcpy,
-    memset,
     p_index,
     sqrt,
     word_at,
@@ -24,6 +24,7 @@ from patchcsk_ros.tracking.kernels.primitives import (
 _MAX_SPAN_IN_SAMPLES = 3  # a thin region that lies askew spans far more pixels than it holds
 _MAX_BLOCK = 16  # along each axis, so that a block's sum fits in 16 bits
 _MAX_SIDE = 16384
+_BAND_PIXELS = 768
 _FAR = 1e9
 _TURN = 6.283185307179586
 _BLUE_AND_RED = 0xFF00FF
@@ -117,39 +118,38 @@ def resample(
     window: Any, placement: Any, columns: cython.int, rows: cython.int, is_grey: cython.bint
 ) -> Any:
     """The sample that `place_sample` placed, from a grey or BGR window with any strides."""
+    shape = window.shape
+    if window.dtype != np.uint8 or len(shape) < 2 or shape[2:] not in ((), (3,)):
+        raise ValueError(f"a window must be grey or BGR bytes, not {window.dtype} {shape}")
+    block_x: cython.int = placement[0]
+    block_y: cython.int = placement[1]
+    if not (0 < block_x <= _MAX_BLOCK and 0 < block_y <= _MAX_BLOCK):
+        raise ValueError(f"cannot average blocks of {block_x} by {block_y}")
+    width: cython.int = shape[1] // block_x
+    height: cython.int = shape[0] // block_y
+    if min(width, height, columns, rows) < 1 or max(width, height, columns, rows) > _MAX_SIDE:
+        raise ValueError(f"cannot sample {rows} by {columns} from a window of shape {shape}")
+    # One more row and column repeat the edge, so that every pixel has its four neighbours.
+    stride: cython.int = padded(width + 1)
+    # Several rows are taken at once, since short loops would leave most of a vector unused.
+    band: cython.int = max(_BAND_PIXELS // columns, 1)
+    room: cython.int = padded(band * columns) + BATCH
+    work = Workspace()
+    words = cython.cast(cython.p_uint, work.scratch(stride * (height + 3) + 6 * room))
+    spare = words + stride * (height + 1)
     view = cython.declare(Py_buffer)
     PyObject_GetBuffer(window, cython.address(view), PyBUF_STRIDES)
-    try:
-        if view.itemsize != 1 or not (view.ndim == 2 or (view.ndim == 3 and view.shape[2] == 3)):
-            raise ValueError(
-                f"a window must be grey or BGR bytes, not {window.dtype} {window.shape}"
-            )
-        block_x: cython.int = placement[0]
-        block_y: cython.int = placement[1]
-        if not (0 < block_x <= _MAX_BLOCK and 0 < block_y <= _MAX_BLOCK):
-            raise ValueError(f"cannot average blocks of {block_x} by {block_y}")
-        width, height = view.shape[1] // block_x, view.shape[0] // block_y
-        if not (0 < width <= _MAX_SIDE and 0 < height <= _MAX_SIDE):
-            raise ValueError(f"cannot sample a window of shape {window.shape}")
-        sample = np.empty([rows, columns] if is_grey else [rows, columns, 3], np.uint8)
-        work = Workspace()
-        # One more row and column repeat the edge, so that every pixel has its four neighbours.
-        words = cython.cast(
-            cython.p_uint,
-            work.scratch((width + 1) * (height + 1) + 3 * width + 8 * padded(columns)),
-        )
-        spare = words + (width + 1) * (height + 1)
-        for y in range(height):
-            row = words + y * (width + 1)
-            source = cython.cast(cython.p_uchar, view.buf) + y * block_y * view.strides[0]
-            _read_blocks(source, view.strides, view.ndim == 3, block_x, block_y, width, row, spare)
-            if is_grey:
-                for x in range(width):
-                    row[x] = luma(row[x] & 255, row[x] >> 8 & 255, row[x] >> 16 & 255)
-            row[width] = row[width - 1]
-        memcpy(words + height * (width + 1), words + (height - 1) * (width + 1), 4 * (width + 1))
-    finally:
-        PyBuffer_Release(cython.address(view))
+    for y in range(height):
+        row = words + y * stride
+        source = cython.cast(cython.p_uchar, view.buf) + y * block_y * view.strides[0]
+        _read_blocks(source, view.strides, view.ndim == 3, block_x, block_y, width, row, spare)
+        row[width] = row[width - 1]
+    PyBuffer_Release(cython.address(view))
+    memcpy(words + height * stride, words + (height - 1) * stride, 4 * stride)
+    if is_grey:
+        for i in range(stride * (height + 1)):
+            words[i] = luma(words[i] & 255, words[i] >> 8 & 255, words[i] >> 16 & 255)
+
     xx: cython.double = placement[2]
     xy: cython.double = placement[3]
     left: cython.double = placement[4]
@@ -158,14 +158,26 @@ def resample(
     top: cython.double = placement[7]
     left -= xx * (columns - 1) / 2 + xy * (rows - 1) / 2
     top -= yx * (columns - 1) / 2 + yy * (rows - 1) / 2
-    target = cython.cast(cython.p_uchar, data_of(sample))
-    xs, ys = cython.cast(cython.p_int, spare), cython.cast(cython.p_int, spare) + padded(columns)
-    corners = spare + 2 * padded(columns)
+    sample = np.empty([rows, columns] if is_grey else [rows, columns, 3], np.uint8)
+    target, places, shares = cython.cast(cython.p_uchar, data_of(sample)), spare, spare + room
+    count: cython.int = 0
     for y in range(rows):
-        _coordinates(left + xy * y, xx, width, columns, xs)
-        _coordinates(top + yy * y, yx, height, columns, ys)
-        _interpolate(words, width + 1, xs, ys, corners, columns, target, is_grey)
-        target += columns if is_grey else 3 * columns
+        _place_row(
+            left + xy * y,
+            xx,
+            width,
+            top + yy * y,
+            yx,
+            height,
+            columns,
+            places + count,
+            shares + count,
+        )
+        count += columns
+        if count == band * columns or y == rows - 1:
+            _interpolate(words, stride, places, shares, spare + 2 * room, count, is_grey)
+            _write_pixels(places, count, target, is_grey)
+            target, count = target + (count if is_grey else 3 * count), 0
     return sample
 
 
@@ -193,9 +205,10 @@ def _read_words(
             words[x] = source[x * step] * 0x10101
         return
     # A pixel's fourth byte is there to be read if another pixel follows it.
-    whole: cython.int = count - 1 if to_next_colour == 1 and step > 0 else 0
-    for x in range(whole):
-        words[x] = word_at(source + x * step)
+    whole: cython.int = (count - 1) // 4 * 4 if to_next_colour == 1 and step > 0 else 0
+    for x in range(0, whole, 4):
+        for i in range(4):
+            words[x + i] = word_at(source + (x + i) * step)
     for x in range(whole, count):
         pixel = source + x * step
         words[x] = pixel[0] | pixel[to_next_colour] << 8 | pixel[2 * to_next_colour] << 16
@@ -213,22 +226,23 @@ def _read_blocks(
     means: cython.p_uint,
     spare: cython.p_uint,
 ) -> cython.void:
-    """The means of one row of blocks."""
+    """The means of one row of blocks, and then arbitrary words up to a multiple of `BATCH`."""
     to_next_colour: cython.Py_ssize_t = strides[2] if is_colour else 0
     if across * down == 1:
         _read_words(source, strides[1], to_next_colour, count, means)
         return
-    outer, green = spare, spare + count
-    memset(spare, 0, 8 * count)
+    length: cython.int = padded(count)
+    outer, green = spare, spare + length
     for y in range(down):
         for first in range(across):
             start = source + y * strides[0] + first * strides[1]
             _read_words(start, across * strides[1], to_next_colour, count, means)
-            for x in range(count):
-                outer[x] += means[x] & _BLUE_AND_RED
-                green[x] += means[x] >> 8 & 255
+            kept: cython.uint = 1 if y or first else 0
+            for x in range(length):
+                outer[x] = (outer[x] & -kept) + (means[x] & _BLUE_AND_RED)
+                green[x] = (green[x] & -kept) + (means[x] >> 8 & 255)
     share: cython.uint = 65536 // (across * down)
-    for x in range(count):
+    for x in range(length):
         blue, red = (outer[x] & 65535) * share + 32768, (outer[x] >> 16) * share + 32768
         means[x] = blue >> 16 | (green[x] * share + 32768) >> 16 << 8 | red >> 16 << 16
 
@@ -236,22 +250,36 @@ def _read_blocks(
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _coordinates(
-    start: cython.double,
-    step: cython.double,
-    limit: cython.int,
+def _place_row(
+    x: cython.double,
+    x_step: cython.double,
+    width: cython.int,
+    y: cython.double,
+    y_step: cython.double,
+    height: cython.int,
     count: cython.int,
-    places: cython.p_int,
+    places: cython.p_uint,
+    shares: cython.p_uint,
 ) -> cython.void:
-    """Along one row of the sample, in 32nds of a pixel, and inside the window."""
-    first: cython.float = clamped(32 * start + 0.5, -_FAR, _FAR)
-    pace: cython.float = clamped(32 * step, -_FAR, _FAR)
-    last: cython.float = 32 * (limit - 1)
+    """Writes each sample's upper left word, and how far beyond it the sample lies, in 32nds."""
+    first_x: cython.float = clamped(32 * x + 0.5, -_FAR, _FAR)
+    first_y: cython.float = clamped(32 * y + 0.5, -_FAR, _FAR)
+    pace_x: cython.float = clamped(32 * x_step, -_FAR, _FAR)
+    pace_y: cython.float = clamped(32 * y_step, -_FAR, _FAR)
+    stride: cython.int = padded(width + 1)
+    for i in range(padded(count)):
+        across = _within(first_x + pace_x * i, 32 * (width - 1))
+        down = _within(first_y + pace_y * i, 32 * (height - 1))
+        places[i], shares[i] = (down >> 5) * stride + (across >> 5), (down & 31) << 5 | across & 31
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _within(place: cython.float, last: cython.float) -> cython.int:
     zero: cython.float = 0
-    for x in range(count):
-        place: cython.float = first + pace * x
-        place = place if place > zero else zero
-        places[x] = cython.cast(cython.int, place if place < last else last)
+    place = place if place > zero else zero
+    return cython.cast(cython.int, place if place < last else last)
 
 
 @cython.cfunc
@@ -260,25 +288,28 @@ def _coordinates(
 def _interpolate(
     words: cython.p_uint,
     stride: cython.int,
-    xs: cython.p_int,
-    ys: cython.p_int,
+    places: cython.p_uint,
+    shares: cython.p_uint,
     corners: cython.p_uint,
     count: cython.int,
-    target: cython.p_uchar,
     is_grey: cython.bint,
 ) -> cython.void:
-    """One row, bilinearly. Only the loop that fetches the corners is not vectorised."""
-    above, below, results = corners, corners + 2 * count, corners + 4 * count
-    for x in range(count):
-        results[x] = (ys[x] >> 5) * stride + (xs[x] >> 5)
-    for x in range(count):
-        corner = words + results[x]
-        memcpy(above + 2 * x, corner, 8)
-        memcpy(below + 2 * x, corner + stride, 8)
-    for x in range(count):
-        right: cython.uint = xs[x] & 31
-        down: cython.uint = ys[x] & 31
-        a, b, c, d = above[2 * x], above[2 * x + 1], below[2 * x], below[2 * x + 1]
+    """Replaces each place by its pixel. Only the loop that fetches corners is not vectorised."""
+    length: cython.int = padded(count)
+    above, below = corners, corners + 2 * length
+    for i in range(count):
+        corner = words + places[i]
+        memcpy(above + 2 * i, corner, 8)
+        memcpy(below + 2 * i, corner + stride, 8)
+    if is_grey:
+        for i in range(length):
+            upper = _mixed(above[2 * i], above[2 * i + 1], shares[i] & 31)
+            lower = _mixed(below[2 * i], below[2 * i + 1], shares[i] & 31)
+            places[i] = (_mixed(upper, lower, shares[i] >> 5) + 512) >> 10
+        return
+    for i in range(length):
+        right, down = shares[i] & 31, shares[i] >> 5
+        a, b, c, d = above[2 * i], above[2 * i + 1], below[2 * i], below[2 * i + 1]
         upper = _mixed(a & _BLUE_AND_RED, b & _BLUE_AND_RED, right)
         lower = _mixed(c & _BLUE_AND_RED, d & _BLUE_AND_RED, right)
         blue: cython.uint = _mixed(upper & 65535, lower & 65535, down) + 512
@@ -287,18 +318,7 @@ def _interpolate(
             _mixed(a >> 8 & 255, b >> 8 & 255, right),
             _mixed(c >> 8 & 255, d >> 8 & 255, right),
         )
-        results[x] = blue >> 10 | (_mixed(upper, lower, down) + 512) >> 10 << 8 | red >> 10 << 16
-    if is_grey:
-        for x in range(count):
-            target[x] = results[x] & 255
-    else:
-        for x in range(count):
-            word = results[x]
-            target[3 * x], target[3 * x + 1], target[3 * x + 2] = (
-                word & 255,
-                word >> 8 & 255,
-                word >> 16,
-            )
+        places[i] = blue >> 10 | (_mixed(upper, lower, down) + 512) >> 10 << 8 | red >> 10 << 16
 
 
 @cython.cfunc
@@ -307,3 +327,22 @@ def _interpolate(
 def _mixed(a: cython.uint, b: cython.uint, share: cython.uint) -> cython.uint:
     """32 times the value that lies `share` 32nds of the way from a to b."""
     return (a << 5) + (b - a) * share
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _write_pixels(
+    words: cython.p_uint, count: cython.int, target: cython.p_uchar, is_grey: cython.bint
+) -> cython.void:
+    if is_grey:
+        for i in range(count):
+            target[i] = words[i] & 255
+        return
+    for i in range(count):
+        word = words[i]
+        target[3 * i], target[3 * i + 1], target[3 * i + 2] = (
+            word & 255,
+            word >> 8 & 255,
+            word >> 16,
+        )

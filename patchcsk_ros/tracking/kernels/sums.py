@@ -50,15 +50,6 @@ def add_scaled(
         store(target + at, load(target + at) + load(source + at) * factor)
 
 
-@cython.cfunc
-@cython.exceptval(check=False)
-def blend(
-    target: cython.p_float, source: cython.p_float, share: cython.float, count: cython.Py_ssize_t
-) -> cython.void:
-    for at in range(0, count, LANES):
-        store(target + at, load(target + at) + (load(source + at) - load(target + at)) * share)
-
-
 def correlation(first: Any, second: Any) -> Any:
     """The cosine of the angle between two batches."""
     work = Workspace()
