@@ -78,6 +78,8 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
         executor.shutdown()
         node.destroy_node()
         rclpy.shutdown()
+        # A lifecycle node keeps DDS's files in /dev/shm until the collector frees it.
+        gc.unfreeze()
     return 0
 
 
