@@ -13,16 +13,18 @@ from rcl_interfaces.srv import GetParameters
 from std_msgs.msg import Float64MultiArray, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
+from patchcsk_ros.following.follower import PERIOD
+from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.ros import messages
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
 from patchcsk_ros.ros.examples.simulator_node import COMMAND_TOPIC, JOINT_TOPIC
 from patchcsk_ros.sim.scene import HEIGHT, WIDTH
 from patchcsk_ros.sim.simulation import TARGET_WIDTH, Simulation
-from support.graph import LATCHED, TRACKER, Session, box_in, calibrate, header
+from support.graph import FOLLOWER, LATCHED, SIMULATOR, TRACKER, Session, box_in, calibrate, header
 from support.scenes import START, noisy, picture
 
-FOLLOWER, SIMULATOR = "patchcsk_follower", "patchcsk_simulator"
 OTHER = START._replace(x=220)
+PATIENT = {"enabled": True, "resume_timeout": 60}  # for tests that wait on other processes
 STOCK_BASE = """
 import sys, rclpy, geometry_msgs.msg as m
 rclpy.init(args=[])
@@ -64,15 +66,20 @@ class Outputs:
         self.graph.pause(0.02)
 
     def stream(self, **frame):
-        """The commands that half a second of such frames brings."""
-        self.commands.clear()
+        """The commands that are published during at least half a second of such frames."""
+        began = time.time_ns()
         for _ in range(15):
             self.frame(**frame)
-        assert self.commands
-        return list(self.commands)
+        return self.graph.wait(lambda: self.commands.since(began) or self.frame(**frame))
 
     def until_moving(self, **frame):
         self.graph.wait(lambda: self.frame(**frame) or is_moving(self.commands))
+
+    def until_still(self):
+        """With no frame left on its way, which could move it again."""
+        self.graph.sync(FOLLOWER)
+        handled = time.time_ns()
+        self.graph.wait(lambda: Twist() in self.commands.since(handled))
 
 
 def is_enabled(graph):
@@ -81,22 +88,22 @@ def is_enabled(graph):
 
 
 def test_stands_still_until_enabled_and_on_old_input(graph):
-    process = graph.run("follower_node")
+    process = graph.run("follower_node", resume_timeout=60)
     outputs = Outputs(graph)
     assert all(command == Twist() for command in outputs.stream())
     graph.set(FOLLOWER, "enabled", True)
     outputs.until_moving()
     assert outputs.commands[-1].angular.z < 0
-    graph.wait(lambda: not is_moving(outputs.commands))
+    outputs.until_still()
     assert all(command == Twist() for command in outputs.stream(age=1))
-    assert "old on arrival" in process.log
+    graph.wait(lambda: outputs.frame(age=1) or "old on arrival" in process.log)
 
 
 def test_disables_itself_when_the_target_changes(graph):
-    graph.run("follower_node", enabled=True)
+    graph.run("follower_node", **PATIENT)
     outputs = Outputs(graph)
     outputs.until_moving()
-    graph.wait(lambda: not is_moving(outputs.commands))
+    outputs.until_still()
     assert all(command == Twist() for command in outputs.stream(identity="2"))
     assert not is_enabled(graph)
     graph.set(FOLLOWER, "enabled", True)
@@ -104,11 +111,10 @@ def test_disables_itself_when_the_target_changes(graph):
 
 
 def test_an_equal_id_from_a_restarted_tracker_is_another_target(graph):
-    graph.run("follower_node", enabled=True)
+    graph.run("follower_node", **PATIENT)
     outputs, states = Outputs(graph), graph.publisher(String, f"{TRACKER}/state", LATCHED)
     outputs.until_moving()
-    states.publish(String(data="idle"))
-    graph.pause(0.3)
+    graph.deliver(states, String(data="idle"))
     outputs.stream()
     assert not is_enabled(graph)
 
@@ -126,7 +132,7 @@ def stamped_listener(graph):
 
 
 def test_it_finds_out_that_the_base_takes_stamped_commands(graph):
-    process, base = graph.run("follower_node", enabled=True), stamped_listener(graph)
+    process, base = graph.run("follower_node", **PATIENT), stamped_listener(graph)
     outputs = Outputs(graph, kind=None)
     graph.wait(lambda: outputs.frame() or "turning" in base.log)
     assert "now carries TwistStamped" in process.log
@@ -139,8 +145,8 @@ def test_a_logger_of_the_other_type_does_not_take_the_commands_from_the_base(gra
     process = graph.run("follower_node", enabled=True, max_age=2)
     outputs = Outputs(graph)
     outputs.until_moving()
-    for _ in range(10):  # until start-up is over
-        outputs.stream()
+    # Until start-up is over, by the follower's own timer.
+    graph.wait(lambda: outputs.frame() or len(outputs.commands) > 4.5 / PERIOD, 60)
     logger = stamped_listener(graph)
     graph.wait(lambda: outputs.frame() or "gets nothing" in process.log)
     assert all(command != Twist() for _ in range(3) for command in outputs.stream())
@@ -151,12 +157,14 @@ def test_with_subscribers_of_both_types_from_the_start_it_stands_still_and_asks(
     topic, listener = f"{graph.namespace}/cmd_vel", stamped_listener(graph)
     graph.node.create_subscription(Twist, "cmd_vel", lambda _: None, 1)
     graph.wait(lambda: graph.node.count_subscribers(topic) == 2)
-    process = graph.run("follower_node", enabled=True)
+    process = graph.run("follower_node", **PATIENT)
     outputs = Outputs(graph)
-    graph.wait(lambda: outputs.frame() or "set stamped" in process.log)
-    if "gets nothing" in process.log:  # a busy machine found one of them only after start-up
-        process.stop()
-        process = graph.run("follower_node", enabled=True)
+    for _ in range(3):
+        graph.wait(lambda p=process: outputs.frame() or "set stamped" in p.log)
+        if "gets nothing" not in process.log and "now carries" not in process.log:
+            break
+        process.stop()  # on a busy machine it found one of them long before the other
+        process = graph.run("follower_node", **PATIENT)
     graph.wait(lambda: outputs.frame() or "set stamped to true or false" in process.log)
     assert all(command == Twist() for command in outputs.stream())
     listener.stop()
@@ -187,11 +195,11 @@ def test_a_type_that_nobody_takes_is_remarked_on(graph):
 
 
 def test_new_publishers_are_a_restart_even_before_their_targets_are_heard_of(graph):
-    graph.run("follower_node", enabled=True)
+    graph.run("follower_node", **PATIENT)
     outputs = Outputs(graph)
     outputs.until_moving()
     graph.node.destroy_publisher(outputs.detection)
-    graph.wait(lambda: not is_moving(outputs.commands))
+    outputs.until_still()
     outputs.detection = graph.publisher(Detection2D, f"{TRACKER}/detection")
     assert all(command == Twist() for command in outputs.stream())
     assert not is_enabled(graph)
@@ -202,14 +210,14 @@ class Live:
 
     def __init__(self, graph):
         self.graph, self.random = graph, np.random.default_rng(0)
-        self.follower = graph.run("follower_node", enabled=True, max_age=1)
+        self.follower = graph.run("follower_node", **PATIENT, max_age=1)
         self.start_tracker(START)
         self.commands = graph.listen(Twist, "cmd_vel")
         calibrate(graph)
 
     def start_tracker(self, box):
-        self.graph.received.pop(f"{TRACKER}/detections", None)
-        self.session = Session(self.graph, self.graph.run("tracker_node", initial_roi=list(box)))
+        process = self.graph.run("tracker_node", initial_roi=list(box), stale_timeout=60)
+        self.session = Session(self.graph, process)
 
     def show(self, is_noisy=True):
         frame = picture(START, extra=[(7, OTHER)])
@@ -244,13 +252,12 @@ def test_a_tracker_that_is_killed_and_restarts_on_another_object_is_not_followed
     def has_answered_enough():
         live.session.post(picture(extra=[(7, OTHER)]), time.time_ns())
         graph.pause(0.05)
-        return len(live.session.answers) >= 30
+        return len(live.session.answers) >= 30 and not is_enabled(graph)
 
     # DDS still lists the killed tracker, so only answers show that the new one has started.
     graph.wait(has_answered_enough)
     assert live.session.answers[-1].detections[0].id == "1"
     assert all(command == Twist() for command in live.commands)
-    assert not is_enabled(graph)
 
 
 def test_it_runs_while_its_launcher_lives_and_not_after(graph):
@@ -278,8 +285,8 @@ def test_a_head_centres_the_target_and_its_watchdog_stops_it_when_the_follower_d
     assert not graph.node.count_publishers(f"{graph.namespace}/cmd_vel")
     graph.wait(lambda: any(speeds[-1].data))
     follower.stop(signal.SIGKILL)
-    speeds.clear()
-    graph.wait(lambda: len(speeds) > 10)
+    killed = time.time_ns()
+    graph.wait(lambda: len(speeds.since(killed)) > 10)
     assert list(speeds[-1].data) == [0, 0]
 
 
@@ -295,8 +302,8 @@ def test_its_last_word_is_stop(graph, ending):
     else:
         assert process.stop(ending) == 0
     graph.wait(lambda: not graph.node.count_publishers(f"{graph.namespace}/cmd_vel"))
-    graph.pause(0.2)
-    assert outputs.commands[-1] == Twist()
+    graph.drain()
+    graph.wait(lambda: outputs.commands[-1] == Twist())
 
 
 def test_the_closed_loop_centres_holds_stops_and_resumes(graph):
@@ -319,10 +326,10 @@ def test_the_closed_loop_centres_holds_stops_and_resumes(graph):
     for fault in ("covered", "paused", "frozen"):
         graph.wait(lambda: is_moving(commands))
         graph.set(SIMULATOR, fault, True)
-        graph.pause(0.6 if fault == "frozen" else 0.3)
-        stopped = len(commands) - 1
-        graph.pause(0.7)
-        assert all(command == Twist() for command in commands[stopped:])
+        limit = time.time_ns() + (0.6 if fault == "frozen" else 0.3) * SECOND
+        graph.wait(lambda at=limit: commands.since(at + 0.7 * SECOND))
+        # The command that is in force at the limit was published up to one period before it.
+        assert all(command == Twist() for command in commands.since(limit - PERIOD * SECOND)), fault
         graph.set(SIMULATOR, fault, False)
         assert_on_target(90, 30)
     assert answers[-1].detections[0].id == "1"

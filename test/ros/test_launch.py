@@ -36,7 +36,7 @@ def test_given_arguments_win_over_the_file_and_the_rest_do_not(graph, tmp_path):
     assert parameters(graph, "U", "V", "rho", "target_class") == [2, 4, 1.0, "*"]
     session = Session(graph, process, topic="front/raw")
     assert session.play([picture(START)])[0] == pytest.approx(Box(64.7, 41.7, 32, 32))
-    assert graph.node.count_subscribers(f"{graph.namespace}/front/camera_info") == 1
+    graph.wait(lambda: graph.node.count_subscribers(f"{graph.namespace}/front/camera_info") == 1)
     assert process.stop() == 0
     assert "Traceback" not in process.log
 

@@ -63,7 +63,7 @@ def test_it_starts_active_and_lets_go_of_everything_while_it_is_not(graph, track
 
     assert change(graph, "activate")
     graph.wait(lambda: all(subscribed(graph)))
-    graph.pause(0.3)
+    graph.connect(session.camera)
     assert [box_in(session.send(ONE, stamp(n))) for n in (0, 1, 0)] == [None] * 3
     rois.publish(roi_message(START))
     session.await_state("tracking")
@@ -93,14 +93,16 @@ def test_activating_again_brings_back_a_latched_calibration_but_no_latched_roi(g
     session = tracker(target_width=WIDTH)
     calibrate(graph)
     graph.wait(lambda: session.send(ONE).detections)
-    assert (change(graph, "deactivate"), change(graph, "activate")) == (True, True)
+    assert change(graph, "deactivate")
+    graph.wait(lambda: not any(subscribed(graph)))
+    assert change(graph, "activate")
+    graph.connect(session.camera)
     graph.pause(1)
     assert session.play([ONE] * 3) == [None] * 3
     rois.publish(roi_message(START))
     session.await_state("tracking")
-    assert session.send(ONE).detections[0].results[0].pose.pose.position.z == pytest.approx(
-        1.5, rel=0.02
-    )
+    distance = graph.wait(lambda: session.send(ONE).detections[0].results[0].pose.pose.position.z)
+    assert distance == pytest.approx(1.5, rel=0.02)
 
 
 def test_odometry_goes_with_the_pose_and_has_velocity_and_covariances(graph, tracker):
@@ -131,7 +133,7 @@ class Frames:
     def of(self, image):
         """The transforms of one frame, by their names."""
         answer = self.session.send(image)
-        self.graph.pause(0.15)
+        self.graph.sync()
         found = (each for message in self.messages for each in message.transforms)
         return {t.child_frame_id: t.transform for t in found if t.header == answer.header}
 
@@ -182,7 +184,7 @@ def test_markers_show_a_ray_or_a_position_with_the_id_and_expire(graph, tracker)
     session.send(ONE)
     graph.set(TRACKER, "target_width", WIDTH)
     session.play([ONE, picture(), picture()])
-    graph.pause(0.2)
+    graph.sync()
     (ray, name), (ball, label) = (array.markers for array in arrays)
     assert (ray.type, ball.type) == (Marker.LINE_STRIP, Marker.SPHERE)
     assert xyz(ball.pose.position) == pytest.approx([-0.14, -0.08, 1.5], abs=0.02)

@@ -21,7 +21,7 @@ from patchcsk_ros.ros import messages
 from patchcsk_ros.sim.crowd import Crowd
 from support import bags
 from support.command import patchcsk
-from support.graph import LATCHED, TRACKER, header
+from support.graph import FOLLOWER, LATCHED, TRACKER, header
 from support.rig import stamp
 from support.scenes import noisy, picture
 
@@ -49,15 +49,17 @@ class Client:
         self._add = graph.publisher(Detection2D, f"{TRACKER}/add")
         self._named = {n: graph.publisher(String, f"{TRACKER}/{n}") for n in ("select", "remove")}
         self.calibration = graph.publisher(CameraInfo, "camera_info")
-        self.calibration.publish(CameraInfo(width=320, height=240, k=K))
+        graph.deliver(self.calibration, CameraInfo(width=320, height=240, k=K))
+        graph.wait(lambda: self.rosters)
 
     def ask(self, verb, name, box=None):
         """The roster that it brings."""
+        self.graph.sync()
         count = len(self.rosters)
         if verb == "add":
-            self._add.publish(messages.detection(header(0), box, 1, "cup", name))
+            self.graph.deliver(self._add, messages.detection(header(0), box, 1, "cup", name))
         else:
-            self._named[verb].publish(String(data=name))
+            self.graph.deliver(self._named[verb], String(data=name))
         self.graph.wait(lambda: len(self.rosters) > count)
         return self.roster
 
@@ -121,7 +123,7 @@ def test_a_double_click_selects(graph, tracker, view):
 
 def test_the_follower_follows_only_the_selected_and_stops_at_every_change(graph, tracker):
     session = tracker(max_targets=4)
-    graph.run("follower_node", max_age=2)
+    graph.run("follower_node", max_age=2, resume_timeout=60)
     client, commands = Client(graph), graph.listen(Twist, "cmd_vel")
     random = np.random.default_rng(0)
 
@@ -129,23 +131,25 @@ def test_the_follower_follows_only_the_selected_and_stops_at_every_change(graph,
         for _ in range(10):
             session.send(noisy(BOTH, 1, random), time.time_ns())
             graph.pause(0.03)
-        return commands[-1].angular.z
+        graph.sync(FOLLOWER)
+        handled = time.time_ns()
+        return graph.wait(lambda: commands.since(handled))[-1].angular.z
 
     def is_enabled():
         request = GetParameters.Request(names=["enabled"])
-        reply = graph.call(GetParameters, "patchcsk_follower/get_parameters", request)
+        reply = graph.call(GetParameters, f"{FOLLOWER}/get_parameters", request)
         return reply.values[0].bool_value
 
     turn()
     client.ask("add", "left", LEFT)
     client.ask("add", "right", RIGHT)
-    graph.set("patchcsk_follower", "enabled", True)
+    graph.set(FOLLOWER, "enabled", True)
     assert turn() == 0
     client.ask("select", "right")
     graph.wait(lambda: turn() < 0)
     client.ask("select", "left")
     assert (turn(), is_enabled()) == (0, False)
-    graph.set("patchcsk_follower", "enabled", True)
+    graph.set(FOLLOWER, "enabled", True)
     graph.wait(lambda: turn() > 0)
     client.ask("remove", "right")
     assert turn() > 0
@@ -168,8 +172,7 @@ def test_the_node_and_track_give_the_same_boxes_with_each_detector(
             boxes = [each.box for each in crowd.detect(index - 6)]
             message = bags.detector_message(kind, boxes, stamp(index - 6))
             records.append(("/yolo", stamp(index) - 1, message))
-            detector.publish(over_the_wire(message))
-            graph.pause(0.3)
+            graph.deliver(detector, over_the_wire(message))
         records.append(("/image", stamp(index), bags.image(bags.encode(frame), stamp(index))))
         session.send(frame)
     (tmp_path / "p.yaml").write_text("/**: {ros__parameters: {max_targets: 8, target_class: cup}}")

@@ -8,11 +8,13 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
 
 from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.ros.examples.simulator_node import ARM_TOPIC, CLOCK_TOPIC, COMMAND_TOPIC
 from patchcsk_ros.sim.simulation import Simulation, SimulatorSettings
-from support.graph import TRACKER, Graph
+from support.graph import FOLLOWER, SIMULATOR, TRACKER, Graph
 
 ON_ITS_CLOCK = "-r", f"/clock:={CLOCK_TOPIC}", "-p", "use_sim_time:=true"
 TOPICS = "-r", f"cmd_vel:={COMMAND_TOPIC}", "-r", f"twist_cmds:={ARM_TOPIC}"
@@ -21,13 +23,20 @@ TOPICS = "-r", f"cmd_vel:={COMMAND_TOPIC}", "-r", f"twist_cmds:={ARM_TOPIC}"
 class Loop:
     def __init__(self, graph, follower, **simulator):
         self.graph, first = graph, Simulation(SimulatorSettings(**simulator)).true_box()
-        self.tracker = graph.run("tracker_node", *ON_ITS_CLOCK, initial_roi=list(first))
+        self.tracker = graph.run(
+            "tracker_node", *ON_ITS_CLOCK, initial_roi=list(first), autostart=False
+        )
         self.follower = graph.run("follower_node", *ON_ITS_CLOCK, *TOPICS, enabled=True, **follower)
-        self.poses = graph.listen(PoseStamped, f"{TRACKER}/pose")
-        graph.wait(lambda: graph.node.count_subscribers(f"{graph.namespace}/{TRACKER}/pose") == 2)
         self.simulator = graph.run(
             "simulator_node", *ON_ITS_CLOCK, depth_image="sound", **simulator
         )
+        self.poses = graph.listen(PoseStamped, f"{TRACKER}/pose")
+        # The simulator waits for the tracker to subscribe, so no node joins a loop that has begun.
+        graph.sync(FOLLOWER)
+        graph.sync(SIMULATOR)
+        for label in ("configure", "activate"):
+            request = ChangeState.Request(transition=Transition(label=label))
+            assert graph.call(ChangeState, f"{TRACKER}/change_state", request).success
 
     def path(self, seconds):
         """The target's position before the camera, by the seconds since the simulator began."""

@@ -9,6 +9,7 @@ pytest.importorskip("rclpy")
 from cv_bridge import CvBridge
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PoseStamped, Vector3Stamped
+from rclpy.duration import Duration
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2D, Detection2DArray
@@ -57,6 +58,7 @@ def test_roll_is_published_and_the_box_stays_upright(tracker, graph):
     angles = np.linspace(0, np.pi / 2, 90)
     boxes = session.play([rolled(picture(START), START.centre, angle) for angle in angles])
     session.play([picture()] * 3)
+    graph.sync()
     assert [roll.header for roll in rolls] == [header(stamp(i)) for i in range(90)]
     assert [roll.vector.z for roll in rolls] == pytest.approx(angles, abs=0.05)
     assert {(roll.vector.x, roll.vector.y) for roll in rolls} == {(0, 0)}
@@ -69,7 +71,7 @@ def test_outputs_carry_the_header_and_speak_only_while_tracking(tracker, graph):
     single = graph.listen(Detection2D, f"{TRACKER}/detection")
     scales = graph.listen(Vector3Stamped, f"{TRACKER}/scale", BEST_EFFORT)
     boxes = session.play([picture(START.grown(1.01**i)) for i in range(10)] + [picture()] * 35)
-    session.await_state("idle")
+    graph.sync()
     assert boxes[0] == START
     assert boxes[10:] == [None] * 35
     assert [answer.header for answer in session.answers] == [header(stamp(i)) for i in range(45)]
@@ -104,10 +106,10 @@ def test_a_latched_roi_is_received_once(graph, tracker):
     rois.publish(roi_message(START))
     session = tracker()
     graph.wait(lambda: rois.get_subscription_count() == 2)
-    graph.pause(0.3)
+    assert rois.wait_for_all_acked(Duration(seconds=30))
+    graph.sync()
     assert session.play(FRAMES[:3])[0] == START
     graph.publisher(RegionOfInterest, f"{TRACKER}/roi", BEST_EFFORT)
-    graph.pause(0.3)
     rois.publish(roi_message(BOXES[2]))
     session.await_log("target 2")
     graph.pause(0.3)
@@ -205,8 +207,8 @@ def test_a_late_5_hz_detector_on_real_motion_keeps_the_id(tracker, graph, sequen
         if index % 6 == 0 and index >= 6:
             found = messages.detection(header(0), target.truth[index - 6], 0.9, "person", "")
             detections = [Detection2D(), found]
-            detector.publish(
-                Detection2DArray(header=header(stamp(index - 6)), detections=detections)
+            graph.deliver(
+                detector, Detection2DArray(header=header(stamp(index - 6)), detections=detections)
             )
             session.await_state("tracking")
     found = [answer.detections[0] for answer in session.answers[7:]]

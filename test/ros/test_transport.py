@@ -3,7 +3,7 @@
 import shutil
 import signal
 import threading
-from pathlib import Path
+from functools import partial
 
 import pytest
 
@@ -26,15 +26,23 @@ ROI = list(START)
 def test_any_camera_connects_also_when_restarted_as_the_other_kind(graph, kinds):
     early = graph.node.create_publisher(Image, "image", kinds[0])
     session = Session(graph, graph.run("tracker_node", initial_roi=ROI), qos=kinds[0])
+
+    def await_subscription(qos):
+        subscriptions = partial(
+            graph.node.get_subscriptions_info_by_topic, f"{graph.namespace}/image"
+        )
+        graph.wait(
+            lambda: [s.qos_profile.reliability for s in subscriptions()] == [qos.reliability]
+        )
+
     assert session.play(FRAMES[:1]) == [START]
     for index, qos in enumerate([*reversed(kinds)], 1):
         graph.node.destroy_publisher(early)
         graph.node.destroy_publisher(session.camera)
-        graph.pause(0.6)
+        await_subscription(RELIABLE)  # as it is with no camera
         session.camera = graph.publisher(Image, "image", qos)
         assert session.play([FRAMES[index]])[0].iou(BOXES[index]) > 0.9
-        (subscription,) = graph.node.get_subscriptions_info_by_topic(f"{graph.namespace}/image")
-        assert subscription.qos_profile.reliability == qos.reliability
+        await_subscription(qos)
 
 
 def test_compressed_frames_come_from_beside_the_remapped_name(graph):
@@ -62,6 +70,7 @@ def test_silence_is_explained_once_for_each_cause(graph):
     for _ in range(50):
         session.send(FRAMES[0])
         graph.pause(0.1)
+    graph.wait(lambda: session.send(FRAMES[0]) and "no ROI yet" in process.log)
     causes = ["start the camera", "image_transport:=compressed", "no ROI yet"]
     assert [process.log.count(cause) for cause in causes] == [1, 1, 1]
 
@@ -104,15 +113,15 @@ def test_a_deep_queue_sees_every_frame(tracker, graph):
 
 
 @pytest.mark.parametrize("own_setup", [{}, {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"}])
-def test_the_node_makes_room_for_its_debug_image_unless_dds_has_been_set_up(graph, own_setup):
+def test_the_node_makes_room_unless_dds_has_been_set_up_and_gives_it_back(graph, own_setup):
     if shutil.disk_usage("/dev/shm").free < 2**29:
         pytest.skip("/dev/shm is small")
     process = graph.spawn(graph.command("tracker_node"), **own_setup)
     graph.publisher(Image, "image")
-    mapped = Path(f"/proc/{process.child.pid}/maps").read_text().split()
-    files = [Path(name) for name in mapped if name.startswith("/dev/shm/fast")]
-    largest = max(file.stat().st_size for file in files if file.exists())
-    assert (largest >= 2**26) == (not own_setup)
+    files = process.shared_memory()
+    assert (max(file.stat().st_size for file in files) >= 2**26) == (not own_setup)
+    assert process.stop() == 0
+    assert not any(file.exists() for file in files)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
