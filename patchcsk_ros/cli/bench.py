@@ -81,7 +81,7 @@ def _bench_single_targets(options: Namespace, folders: Sequence[Path], names: li
 
     with tqdm(total=len(passes), unit="pass", disable=None) as progress:
         trackers = partial(peers.chosen, names, options.nanotrack)
-        results = run_trials(trackers, passes, options.jobs, progress.update)
+        results = run_trials(trackers, passes, options.jobs, progress.update, with_absence=True)
     records = records_of(results)
     summaries = _summaries(results, held_out, records, earlier)
     print(f"Targets: {len(targets)}, passes: {len(passes)}", *summaries.values(), sep="\n\n")
@@ -98,6 +98,8 @@ def _summaries(
 ) -> dict[str, str]:
     first, *others = records
     summaries = {"All targets": tables.overall(results)}
+    if absence := tables.after_absence(results):
+        summaries["After an absence"] = absence
     if len({trial.played.target.dataset for trial in results[first]}) > 1:
         summaries["By dataset"] = tables.by_dataset(results)
     if held_out:

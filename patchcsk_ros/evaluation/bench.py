@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 
 from patchcsk_ros.evaluation import cover
+from patchcsk_ros.evaluation.absence import Absence, AbsenceResult, run_absence_test
 from patchcsk_ros.evaluation.datasets import Target
 from patchcsk_ros.evaluation.metrics import Boxes, Scores
 from patchcsk_ros.evaluation.passes import FORWARD, Pass
@@ -40,6 +41,7 @@ class Trial:
     scores: Scores
     seconds: Floats
     cover: cover.CoverResult | None
+    absence: AbsenceResult | None
 
 
 Results = Mapping[str, Sequence[Trial]]
@@ -50,11 +52,12 @@ def run_trials(
     passes: Sequence[Pass],
     jobs: int | None = None,
     on_pass: Callable[[], object] = lambda: None,
+    with_absence: bool = False,
 ) -> Results:
     """Each tracker on each pass. `trackers` is called in other processes, so it must pickle."""
     targets = [each.target for each in passes if each.label == FORWARD]
     results: dict[str, list[Trial]] = {}
-    for trials in in_parallel(partial(_run_pass, trackers, targets), passes, jobs):
+    for trials in in_parallel(partial(_run_pass, trackers, targets, with_absence), passes, jobs):
         on_pass()
         for name, trial in trials.items():
             results.setdefault(name, []).append(trial)
@@ -79,7 +82,10 @@ def _prepare_worker() -> None:
 
 
 def _run_pass(
-    make_trackers: Callable[[], Mapping[str, Start]], targets: Sequence[Target], played: Pass
+    make_trackers: Callable[[], Mapping[str, Start]],
+    targets: Sequence[Target],
+    with_absence: bool,
+    played: Pass,
 ) -> dict[str, Trial]:
     trackers, truth, stills = make_trackers(), played.truth, played.stills()
     first = next(stills)
@@ -90,16 +96,19 @@ def _run_pass(
         raise ValueError(f"{played.target.name}, {played.label}: {error}") from None
     reports = {name: [Report(truth[0])] for name in trackers}
     seconds: dict[str, list[float]] = {name: [] for name in trackers}
+    stamps = [first.stamp]
     while chunk := list(itertools.islice(stills, _CHUNK_FRAMES)):
+        stamps += [still.stamp for still in chunk]
         for name, update in updates.items():
             for still in chunk:
                 began = time.perf_counter()
                 reports[name].append(update(still))
                 seconds[name].append(time.perf_counter() - began)
-    hidden = None
+    hidden = absence = None
     if played.label == FORWARD:
         opening = list(itertools.islice(played.stills(), cover.FRAMES))
         hidden = cover.covered(opening, truth, cover.unrelated_footage(played.target, targets))
+        absence = Absence.of(played.target, stamps, targets) if with_absence else None
     trials = {}
     for name, start in trackers.items():
         boxes, own_scores = zip(*reports[name], strict=True)
@@ -111,5 +120,6 @@ def _run_pass(
             Scores.of(boxes, truth),
             np.array(seconds[name]),
             cover.run_cover_test(start, hidden, truth) if hidden else None,
+            run_absence_test(start, absence) if absence else None,
         )
     return trials

@@ -18,7 +18,8 @@ _METHOD = (
     "*Precision* is the mean IoU over frames with a box, *recall* that over frames with the target "
     "in sight, and *F* their harmonic mean. *Wrong* is the share of frames reported with IoU under "
     "0.1, and *missed* the share with the target in sight and no box. *Reports hidden* and "
-    "*Finds again* come from the cover test."
+    "*Finds again* come from the cover test. In the absence test, other footage stands in for "
+    "the seconds 2 to 6 of a video of at least 9 s."
 )
 _PER_PASS: dict[str, Callable[[Trial], str]] = {
     "F / wrong / missed": lambda trial: (

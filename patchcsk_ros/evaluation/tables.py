@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from patchcsk_ros.evaluation import significance
 from patchcsk_ros.evaluation.bench import Results, Trial
 from patchcsk_ros.evaluation.metrics import Measures
@@ -54,6 +56,17 @@ def overall(results: Results) -> str:
         for name, each in summaries.items()
     ]
     return table(header, rows)
+
+
+def after_absence(results: Results) -> str:
+    """Empty where no target has had the absence test."""
+    rows = [
+        [name, str(len(tested)), *map(percent, np.mean(tested, axis=0).tolist())]
+        for name, trials in results.items()
+        if (tested := [trial.absence for trial in trials if trial.absence])
+    ]
+    header = ["Absence test", "Targets", "Found again", "Wrong afterwards", "Reported while away"]
+    return table(header, rows) if rows else ""
 
 
 def by_dataset(results: Results) -> str:

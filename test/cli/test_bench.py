@@ -4,9 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from patchcsk_ros.evaluation.absence import Absence, run_absence_test
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import Measures, Scores
 from patchcsk_ros.evaluation.passes import passes_over
+from patchcsk_ros.evaluation.peers import Report
 from patchcsk_ros.evaluation.significance import differences
 from patchcsk_ros.evaluation.strips import first_failure
 from support.command import patchcsk, write_folder
@@ -78,6 +80,56 @@ def test_datasets_and_held_out_targets_are_reported_apart(capfd, tmp_path):
     assert row(out, "default")["Wrong"] == "0.0%"
     change = row(out, "default over the earlier run")
     assert (change["Targets"], change["F"][:6]) == ("1", "+0.000")
+
+
+def absence_of(target, targets):
+    return Absence.of(target, [still.stamp for still in target.stills()], targets)
+
+
+@pytest.mark.parametrize(
+    ("boxes", "takes_part"),
+    [
+        ([START] * 90, True),
+        ([START] * 89, False),
+        ([START] * 30 + [None] * 30 + [START] * 30 + [None], True),
+        ([START] * 70 + [None] + [START] * 29, False),
+    ],
+)
+def test_the_absence_test_needs_nine_seconds_that_end_in_sight(tmp_path, boxes, takes_part):
+    write_video(tmp_path, boxes)
+    (target,) = targets = find_targets([tmp_path])
+    assert bool(absence_of(target, targets)) == takes_part
+
+
+def test_the_camera_looks_away_from_second_2_to_6_and_each_measure_has_its_frames(tmp_path):
+    write_video(tmp_path / "long", [START] * 100)
+    write_folder(tmp_path / "short/img", [np.zeros((60, 80, 3), np.uint8)] * 3)
+    write_truth(tmp_path / "short", [START] * 3)
+    targets = find_targets([tmp_path])
+    absence = absence_of(targets[0], targets)
+    stills = list(absence.stills())
+    assert [still.pixels.any() for still in stills] == [True] * 20 + [False] * 40 + [True] * 30
+    assert [still.stamp for still in stills] == pytest.approx(np.arange(90) / 10)
+    assert {still.pixels.shape for still in stills} == {(240, 320, 3)}
+
+    def scored(last_second):
+        boxes = [START] * 24 + [None] * 36 + [moved(START, 90)] * 6 + [None] * 14 + last_second
+        return run_absence_test(
+            lambda *_: lambda still: Report(boxes[round(10 * still.stamp)]), absence
+        )
+
+    assert scored([None] * 4 + [START] * 6) == (True, 0.2, 0.1)
+    assert scored([moved(START, 40)] * 5 + [START] * 5) == (False, 0.2, 0.1)
+
+
+def test_the_absence_test_tells_the_methods_apart(capfd, tmp_path):
+    write_video(tmp_path / "set/long", drift(90, 1, 0))
+    write_folder(tmp_path / "set/short/img", [picture(START, seed=9)] * 3)
+    write_truth(tmp_path / "set/short", [START] * 3)
+    options = ["--trackers", "default,paper", "--jobs", 1]
+    out = patchcsk(capfd, "bench", tmp_path / "set", *options).out
+    assert list(row(out, "default", "1").values())[2:] == ["100.0%", "0.0%", "0.0%"]
+    assert row(out, "paper", "1")["Reported while away"] == "100.0%"
 
 
 def test_all_cores_give_what_one_gives(capfd, tmp_path):
