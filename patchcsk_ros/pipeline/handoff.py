@@ -67,8 +67,13 @@ class Handoff:
         for track, claim in claims.items():
             is_exempt = track.is_chosen and settings.method == "paper"  # it never reports a loss
             track.is_doubted = not is_exempt and self._doubts(track, claim, then)
-        if settings.classes:
+        if self.may_start(settings):
             self._start(frames, settings)
+
+    def may_start(self, settings: Settings) -> bool:
+        """A single place is the selected one, which stays a user's once a user has filled it."""
+        is_reserved = settings.max_targets == 1 and self._table.has_user_chosen
+        return bool(settings.classes) and not is_reserved
 
     def watch(self, frame: StampedFrame, may_silence: bool) -> None:
         """Between messages: silences a user's target whose box has gone over to another object."""

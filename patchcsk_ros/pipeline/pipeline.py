@@ -96,12 +96,13 @@ class Pipeline:
             )
 
     def reset(self) -> None:
-        self.targets.forget()
-        self.requests.clear()
+        """Drops every target, and lets a detector choose the next."""
+        self._drop_targets()
+        self.table.has_user_chosen = False
 
     def suspend(self) -> None:
         """Lets go of every target and frame. `initial_roi` stays only if it has had no frame."""
-        self.reset()
+        self._drop_targets()
         self._history.clear()
         self._doubted, self._repeats = None, Repeats()
         self._is_stale, self.locator = False, Locator(self.log)
@@ -115,6 +116,10 @@ class Pipeline:
         """No frame has come for a while, so the newest no longer shows the present."""
         self._is_stale = True
         self.locator.forget()
+
+    def _drop_targets(self) -> None:
+        self.targets.forget()
+        self.requests.clear()
 
     def _awaits_a_frame(self) -> bool:
         return self._is_stale or self._doubted is not None

@@ -12,6 +12,7 @@ class Table:
         self.selected: Track | None = None
         self.selections = 0  # counts every change, also to a new target with the old name
         self.is_succession = False  # the detector chose this one, in place of an earlier one
+        self.has_user_chosen = False  # it outlasts that target, so that no stranger takes its place
         self.started = 0
         self._tracks: dict[str, Track] = {}
         self._count = 0
@@ -62,6 +63,7 @@ class Table:
         self.selected = track
         if track:
             track.is_chosen = True
+            self.has_user_chosen |= not by_detector
 
     def remove(self, track: Track) -> None:
         del self._tracks[track.id]

@@ -55,7 +55,7 @@ class Targets:
             if track.missing_for >= self.settings.lost_timeout:
                 self.table.remove(track)
                 if track.is_chosen:  # a detector's own come and go all the time
-                    self._log.throttled("gave up", f"gave up target {track.id} after lost_timeout")
+                    self._note_giving_up(track)
         return self.describe()
 
     def describe(self) -> tuple[Target, ...]:
@@ -91,6 +91,7 @@ class Targets:
             if box and box.iou(found.box) > SAME_IOU:
                 self.table.remove(other)
         self.table.add(track, self.settings.max_targets)
+        self.table.has_user_chosen = True
         while track.is_behind and len(self.table) == 1:  # there is none to keep waiting
             track.step()
         self._catch_up()
@@ -130,6 +131,12 @@ class Targets:
                 self.table.remove(track)
             else:
                 track.tracker.configure(settings)
+
+    def _note_giving_up(self, track: Track) -> None:
+        message = f"gave up target {track.id} after lost_timeout"
+        if self.settings.classes and not self._handoff.may_start(self.settings):
+            message += "; choose the next one, or call ~/reset to let the detector choose"
+        self._log.throttled("gave up", message)
 
     def _selected_first(self) -> list[Track]:
         return sorted(self.table, key=lambda track: track is not self.table.selected)

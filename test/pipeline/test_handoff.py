@@ -54,6 +54,59 @@ def test_starts_on_the_best_box_of_the_wanted_class(wanted, box, class_id):
     assert [(t.box, t.class_id) for t in answer.targets] == [(box, class_id)] * bool(box)
 
 
+def next_after_the_end(rig):
+    """The selected id once the detector has shown another object for a second."""
+    for _ in range(30):
+        result = rig.send(picture(extra=[(7, OTHER)]))
+        rig.requests.consider([cup(OTHER)], result.stamp_ns)
+    return result.selected and result.selected.id
+
+
+CHOICES = {
+    "roi": lambda requests: requests.start(START),
+    "add": lambda requests: requests.add(START),
+    "select": lambda requests: requests.select("1"),
+    "double click": lambda requests: requests.pick(*START.centre),
+}
+ENDINGS = {
+    "lost_timeout": lambda rig: rig.play([picture()] * 20),
+    "remove": lambda rig: rig.requests.remove(rig.table.selected.id),
+    "another size": lambda rig: rig.send(picture(size=(400, 300))),
+    "outage": lambda rig: setattr(rig, "frames", rig.frames + 300),
+    "deactivation": lambda rig: rig.suspend(),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("choice", CHOICES)
+def test_a_users_target_has_no_successor_until_a_reset(choice, ending):
+    rig = started(lost_timeout=0.3)
+    CHOICES[choice](rig.requests)
+    assert rig.send(STILL).sighting
+    ENDINGS[ending](rig)
+    assert (next_after_the_end(rig), rig.state, len(rig.table)) == (None, "idle", 0)
+    assert any("call ~/reset" in line for line in rig.warnings) == (ending == "lost_timeout")
+    rig.reset()
+    assert next_after_the_end(rig)
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_where_nobody_has_chosen_the_detector_starts_the_next_target(ending):
+    rig = started(lost_timeout=0.3)
+    rig.requests.start(Box(900, 900, 20, 20))  # a refused box is no choice
+    rig.send(STILL)
+    ENDINGS[ending](rig)
+    assert next_after_the_end(rig) == "2"
+
+
+def test_a_user_can_choose_the_successor_among_the_detectors_boxes():
+    rig = Rig(target_class="cup", initial_roi=START, lost_timeout=0.3)
+    rig.send(STILL)
+    assert next_after_the_end(rig) is None
+    rig.requests.pick(*OTHER.centre)
+    assert next_after_the_end(rig) == "2"
+
+
 def test_a_late_jittery_5_hz_detector_keeps_the_id_and_adds_no_jitter():
     boxes, random = drift(90, 1.5, 1), np.random.default_rng(0)
     rig, answers = Rig(target_class="cup"), []

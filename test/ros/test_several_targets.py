@@ -11,7 +11,8 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import String
-from vision_msgs.msg import Detection2D
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2D, Detection2DArray
 
 from patchcsk_ros import Box
 from patchcsk_ros.io.message_types import typestore
@@ -106,6 +107,24 @@ def test_add_select_and_remove(graph, tracker):
     )
     assert [name for name, *_ in client.ask("remove", "right")] == ["left"]
     session.await_state("idle")
+
+
+def test_a_users_target_has_no_successor_until_a_reset(graph, tracker):
+    session = tracker(initial_roi=list(LEFT), target_class="cup", lost_timeout=0.3)
+    detector = graph.publisher(Detection2DArray, "detections_in")
+
+    def ids_beside_a_stranger():
+        for _ in range(20):
+            answer = session.send(picture(extra=[(7, RIGHT)]))
+            found = [messages.detection(answer.header, RIGHT, 0.9, "cup", "")]
+            graph.deliver(detector, Detection2DArray(header=answer.header, detections=found))
+        return {each.id for answer in session.answers[-20:] for each in answer.detections}
+
+    assert len(session.send(BOTH).detections) == 1
+    assert (ids_beside_a_stranger(), session.states[-1]) == (set(), "idle")
+    assert "call ~/reset" in session.process.log
+    graph.call(Trigger, f"{TRACKER}/reset", Trigger.Request())
+    assert (ids_beside_a_stranger(), session.states[-1]) == ({"2"}, "tracking")
 
 
 @pytest.mark.parametrize("view", ["debug_image", "debug_image/compressed"])
