@@ -7,9 +7,9 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from std_msgs.msg import Bool, String
 
+from patchcsk_ros.following.timebase import Now, Timebase
 from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.ros.managed import ManagedNode
 from patchcsk_ros.ros.roster import Roster
 from patchcsk_ros.ros.subscriptions import LATCHED
@@ -32,7 +32,8 @@ class Health:
         self._is_frozen: bool | None = None
         self._frame_seconds: list[float] = []
         self._reported_at = time.monotonic()
-        self._refused_before = self._framed_ns = self._checked_ns = 0
+        self._refused_before = 0
+        self._timebase, self._framed_at = Timebase(), 0.0
         self.last_frame_at: float | None = None
         self._stale_timer = node.every(pipeline.settings.stale_timeout, self._on_silence)
         node.every(1.0, self._report)
@@ -58,7 +59,7 @@ class Health:
     def note_frame(self, seconds: float) -> None:
         self._frame_seconds.append(seconds)
         self.last_frame_at = time.monotonic()
-        self._framed_ns = self._checked_ns = self._node.get_clock().now().nanoseconds
+        self._framed_at = self._now().seconds
         self._stale_timer.reset()
 
     def set_stale_timeout(self, seconds: float) -> None:
@@ -66,15 +67,18 @@ class Health:
         self._stale_timer.reset()
 
     def _on_silence(self) -> None:
-        earlier_ns, self._checked_ns = self._checked_ns, self._node.get_clock().now().nanoseconds
-        waited = (self._checked_ns - self._framed_ns) / SECOND
-        is_running = self._node.is_simulated_time and self._checked_ns > earlier_ns
-        if is_running and waited < self._pipeline.settings.stale_timeout:  # a slow simulator
+        now = self._now()
+        is_early = now.seconds - self._framed_at < self._pipeline.settings.stale_timeout
+        if self._node.is_simulated_time and is_early and not now.is_paused:  # a slow simulator
             return
         self._stale_timer.cancel()
         if self.last_frame_at is not None:  # until a first frame has come, the node is idle
             self._pipeline.mark_stale()
             self.publish_state()
+
+    def _now(self) -> Now:
+        clock_ns = self._node.get_clock().now().nanoseconds
+        return self._timebase.now(time.monotonic(), clock_ns, self._node.is_simulated_time)
 
     def _report(self) -> None:
         now, times, refused = time.monotonic(), self._frame_seconds, self._pipeline.refused_frames
