@@ -6,7 +6,7 @@ from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
-from patchcsk_ros.tracking.result import Patch, TrackResult, TrackState
+from patchcsk_ros.tracking.result import Patch, Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.tracker import Tracker
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Frame",
     "MultiTracker",
     "Patch",
+    "Reason",
     "Target",
     "TrackResult",
     "TrackState",

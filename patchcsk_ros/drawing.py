@@ -62,6 +62,7 @@ class Painter:
         for target in sorted(result.targets, key=lambda target: target.is_selected):
             _draw_target(canvas, target, zoom, pen)
         if selected := result.selected:
+            caption += f" ({selected.reason})" if selected.reason else ""
             caption += " #{}  score {:.2f}  scale {:.2f} x {:.2f}".format(
                 selected.id, selected.score, *selected.scale
             )
@@ -85,6 +86,7 @@ def _draw_target(canvas: Pixels, target: Target, zoom: float, pen: int) -> None:
     box = _clear_of(box, pen)
     _rectangle(canvas, box, colour, 2 * pen if target.is_tracking else pen)
     label = f"[{target.id:.24}]" if target.is_selected else target.id[:24]
+    label += f" {target.reason}" if target.reason else ""
     above, below = round(box.y) - 7 * pen, round(box.y + box.height) + 16 * pen
     has_room_above = above >= 12 * pen or below > len(canvas)
     place = max(round(box.x), 0), max(above, 12 * pen) if has_room_above else below

@@ -1,4 +1,4 @@
-"""The absence test: the camera looks away. Is a tracker silent, and does it find its target again?"""
+"""The absence test: is a tracker silent while the camera looks away, and right afterwards?"""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.targets import Targets
 from patchcsk_ros.pipeline.timeline import SECOND, Order, Timeline
-from patchcsk_ros.tracking.result import TrackState
+from patchcsk_ros.tracking.result import Reason, TrackState
 
 
 class Pipeline:
@@ -131,7 +131,10 @@ class Pipeline:
     def _doubt(self, image: Image, stamp_ns: int) -> FrameResult:
         """No box is right both for a bad stamp and for a true break in time, so there is none."""
         self._doubted = image, stamp_ns
-        unseen = (replace(t, state=TrackState.LOST, score=0.0) for t in self.targets.describe())
+        unseen = (
+            replace(target, state=TrackState.LOST, score=0.0, reason=Reason.NO_FRAME)
+            for target in self.targets.describe()
+        )
         return FrameResult(image, stamp_ns, tuple(unseen))
 
     def _order_of(self, stamp_ns: int) -> Order:

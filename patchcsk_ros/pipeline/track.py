@@ -19,7 +19,7 @@ from patchcsk_ros.tracking.box import Box, check_box_in_frame, moved, offset_bet
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import TrackResult, TrackState
+from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.robust.report import OCCLUDED_SECONDS, SILENT_SCORE
 from patchcsk_ros.tracking.tracker import Tracker
 
@@ -87,6 +87,18 @@ class Track:
         return TrackState.LOST if is_lost else TrackState.OCCLUDED
 
     @property
+    def reason(self) -> Reason:
+        if self.is_tracking:
+            return Reason.NONE
+        if self.is_behind:
+            return Reason.NO_FRAME
+        if self.is_duplicate:  # another target is in front
+            return Reason.OCCLUDED
+        if self.is_astray:
+            return Reason.AMBIGUOUS
+        return self._own.reason or Reason.LOW_SCORE  # or else it is the detector that misses it
+
+    @property
     def result(self) -> TrackResult:
         own, correction = self._own, self._correction
         if self.detected:
@@ -97,7 +109,9 @@ class Track:
             own = replace(own, box=box, region=region, scale=scale)
         if self.is_tracking:
             return own
-        return replace(own, state=self.state, score=min(own.score, SILENT_SCORE))
+        return replace(
+            own, state=self.state, score=min(own.score, SILENT_SCORE), reason=self.reason
+        )
 
     def queue(self, frame: StampedFrame, frames_kept: int) -> None:
         self._backlog.append(frame)

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from patchcsk_ros.pipeline.frame_result import STALE
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.ros.subscriptions import LATCHED
+from patchcsk_ros.tracking.result import Reason
 
 _SELECTION = "selection"
 
@@ -23,19 +24,23 @@ class Roster:
 
     def publish_changes(self) -> None:
         pipeline, table = self._pipeline, self._pipeline.table
-        states = [STALE if pipeline.state == STALE else track.state.value for track in table]
+        is_stale = pipeline.state == STALE
+        states = [
+            (STALE, Reason.NO_FRAME) if is_stale else (track.state.value, track.reason)
+            for track in table
+        ]
         summary = [(track.id, track.class_id) for track in table], states, table.selections
         if summary == self._published and not pipeline.requests.refusals:
             return
         statuses = []
-        for track, state in zip(table, states, strict=True):
-            values = {"class": track.class_id, "selected": "false"}
+        for track, (state, reason) in zip(table, states, strict=True):
+            values = {"class": track.class_id, "selected": "false", "reason": reason.value}
             if track is table.selected:
                 values |= {"selected": "true", _SELECTION: f"{self._process}-{table.selections}"}
             statuses.append(_status(track.id, state, values))
         while pipeline.requests.refusals:
-            name, reason = pipeline.requests.refusals.popleft()
-            statuses.append(_status(name, "refused", {"reason": reason}))
+            name, refusal = pipeline.requests.refusals.popleft()
+            statuses.append(_status(name, "refused", {"reason": refusal}))
         message = DiagnosticArray(status=statuses)
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)

@@ -16,7 +16,7 @@ from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.network.offset_filter import OffsetFilter
 from patchcsk_ros.tracking.network.templates import Templates
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import TrackResult, TrackState
+from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.robust.method import RobustMethod
 from patchcsk_ros.tracking.robust.parameters import Parameters
 
@@ -148,7 +148,8 @@ class FusedMethod:
         self._carried_since = self._carried_since or self._time
         if self._time - self._carried_since >= p.settling_seconds:
             self._lesson = partial(self._reseat, frame, box, config)
-        return replace(self._around(silence, box), state=TrackState.TRACKING, score=_CARRIED_SCORE)
+        carried = self._around(silence, box)
+        return replace(carried, state=TrackState.TRACKING, score=_CARRIED_SCORE, reason=Reason.NONE)
 
     def _is_occluded(self, log_odds: float) -> bool:
         """The keyframe is right about a flat target, but takes a new face for an occluder."""

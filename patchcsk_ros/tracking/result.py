@@ -20,6 +20,20 @@ class TrackState(enum.Enum):
     LOST = "lost"
 
 
+class Reason(str, enum.Enum):
+    """Why a target has no box. Each is equal to its text, and prints as that."""
+
+    NONE = ""
+    OCCLUDED = "occluded"
+    LOW_SCORE = "low_score"
+    OUT_OF_FRAME = "out_of_frame"
+    AMBIGUOUS = "ambiguous"
+    NO_FRAME = "no_frame"  # the tracker has not been run on the present
+
+    def __str__(self) -> str:
+        return self.value
+
+
 class Patch(NamedTuple):
     box: Box
     confidence: float
@@ -31,7 +45,7 @@ class TrackResult:
     """`box` is the latest estimate, and a measurement only while `state` is TRACKING.
 
     It is upright, around the turned target. `scale` is (sx, sy) along the target's own axes,
-    relative to the first box. `score` runs from 0 to 1.
+    relative to the first box. `score` runs from 0 to 1. `reason` is empty while tracking.
     """
 
     state: TrackState
@@ -42,6 +56,7 @@ class TrackResult:
     _confidences: list[float] = field(repr=False)
     _trusted: list[int] = field(repr=False)
     scale: tuple[float, float] = (1.0, 1.0)
+    reason: Reason = Reason.NONE
 
     @classmethod
     def of(
@@ -52,12 +67,15 @@ class TrackResult:
         config: TrackerConfig,
         matches: Matches | None = None,
         squareness: float = 0.0,
+        *,
+        reason: Reason = Reason.NONE,
     ) -> TrackResult:
         """There are `matches` only while tracking."""
         confidences = matches.confidences.tolist() if matches else [0.0] * (config.U * config.V)
         trusted = matches.trusted.tolist() if matches else []
         box = region.box(squareness)
-        return cls(state, box, score, region, (config.U, config.V), confidences, trusted)
+        grid = config.U, config.V
+        return cls(state, box, score, region, grid, confidences, trusted, reason=reason)
 
     @property
     def roll(self) -> float:

@@ -15,7 +15,7 @@ from patchcsk_ros.tracking.fused import FusedMethod
 from patchcsk_ros.tracking.method import Method
 from patchcsk_ros.tracking.paper import PaperMethod
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import TrackResult, TrackState
+from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.robust.parameters import Parameters
 
 # Frames a second, where stamps do not say.
@@ -71,8 +71,9 @@ class Tracker:
         self.learn()
         method, frame = self._started(), self._prepared(frame)
         if not self._fits(frame):
+            region, reason = self._last_seen[1], Reason.NO_FRAME
             return self._scaled(
-                TrackResult.of(TrackState.LOST, self._last_seen[1], 0.0, self.config)
+                TrackResult.of(TrackState.LOST, region, 0.0, self.config, reason=reason)
             )
         result = method.measure(frame, self._seconds_until(stamp), self.config)
         if result.state is TrackState.TRACKING:

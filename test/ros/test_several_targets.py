@@ -24,7 +24,7 @@ from support import bags
 from support.command import patchcsk
 from support.graph import FOLLOWER, LATCHED, TRACKER, header
 from support.rig import stamp
-from support.scenes import noisy, picture
+from support.scenes import drift, noisy, picture
 
 LEFT, RIGHT = Box(20, 90, 60, 50), Box(240, 90, 60, 50)
 BOTH = picture(LEFT, extra=[(7, RIGHT)])
@@ -82,7 +82,8 @@ def test_add_select_and_remove(graph, tracker):
     session.send(BOTH)
     client.ask("add", "left", LEFT)
     assert client.ask("add", "right", RIGHT) == [
-        (name, "tracking", {"class": "cup", "selected": "false"}) for name in ("left", "right")
+        (name, "tracking", {"class": "cup", "selected": "false", "reason": ""})
+        for name in ("left", "right")
     ]
     found = session.send(BOTH).detections
     assert {each.id: each.results[0].pose.pose.position.x > 0 for each in found} == {
@@ -125,6 +126,25 @@ def test_a_users_target_has_no_successor_until_a_reset(graph, tracker):
     assert "call ~/reset" in session.process.log
     graph.call(Trigger, f"{TRACKER}/reset", Trigger.Request())
     assert (ids_beside_a_stranger(), session.states[-1]) == ({"2"}, "tracking")
+
+
+def test_the_roster_says_why_a_target_has_no_box(graph, tracker):
+    session = tracker(initial_roi=list(RIGHT))
+    client = Client(graph)
+
+    def await_status(state, reason):
+        graph.wait(lambda: [(s, v["reason"]) for _, s, v in client.roster] == [(state, reason)])
+
+    session.play([picture(RIGHT)] * 5)
+    await_status("tracking", "")
+    session.play([picture()] * 20)
+    await_status("lost", "low_score")
+    session.play([picture(RIGHT)] * 20)
+    await_status("tracking", "")
+    session.play(map(picture, drift(30, 4, 0, RIGHT)))
+    await_status("lost", "out_of_frame")
+    graph.set(TRACKER, "stale_timeout", 0.1)
+    await_status("stale", "no_frame")
 
 
 @pytest.mark.parametrize("view", ["debug_image", "debug_image/compressed"])

@@ -176,6 +176,7 @@ def test_two_that_both_may_be_the_target_are_given_up_until_one_is_pointed_out(s
     assert is_on(result, pair[0])
     results = [tracker.update(stage.frame(*pair)) for _ in range(30)]
     assert states(results[6:]) == {"lost"}
+    assert {result.reason for result in results[6:]} == {"ambiguous"}
     tracker.correct(stage.frame(*pair), pair[1])
     assert all(is_on(tracker.update(stage.frame(*pair)), pair[1]) for _ in range(30))
 

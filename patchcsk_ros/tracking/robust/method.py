@@ -8,7 +8,7 @@ from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import TrackResult
+from patchcsk_ros.tracking.result import Reason, TrackResult
 from patchcsk_ros.tracking.robust.appearance import Appearance, Measurement, Parts
 from patchcsk_ros.tracking.robust.camera import CameraMotion
 from patchcsk_ros.tracking.robust.confidence import Belief, Custody, Verdict
@@ -43,6 +43,7 @@ class RobustMethod:
     _last: Witness  # of the last box that was judged and reported
     _shown: Witness  # likewise, or of a glance since, which does not measure the camera
     _search: Redetection | None  # None while there is no doubt
+    _was_covered: bool  # when the search began
     _unlearned: tuple[Frame, Measurement, float] | None
 
     def __init__(
@@ -85,7 +86,8 @@ class RobustMethod:
         elapsed, self._judged_at = now.time - self._judged_at, now.time
         if not (seen and self._is_sure):
             self._unlearned = (frame, seen, elapsed) if seen else None
-            return self._report.silence(now, self._belief.score, now.time - self._last.time)
+            unseen = now.time - self._last.time
+            return self._report.silence(now, self._belief.score, unseen, self._reason)
         self._custody.note(self._belief.log_odds, elapsed)
         seen = self._drift.steadied(now, seen, elapsed, self._working.localizer)
         if self._keyframe.exact_at < now.time:  # else nothing in the box has moved
@@ -183,6 +185,12 @@ class RobustMethod:
         return self._followed.belief
 
     @property
+    def _reason(self) -> Reason:
+        if self.suspects_a_distractor:
+            return Reason.AMBIGUOUS
+        return Reason.OCCLUDED if self._search and self._was_covered else Reason.LOW_SCORE
+
+    @property
     def _is_sure(self) -> bool:
         needed = self._levels.resume if self._search else self._levels.report
         return bool(self._followed.region) and self._belief.log_odds >= needed
@@ -245,9 +253,9 @@ class RobustMethod:
     def _new_search(self, now: Now) -> Redetection:
         parameters, memory, last = self._parameters, self._memory, self._last
         self._keyframe.note_loss(last.time, now.time)
-        is_covered = self._keyframe.is_covered or self._keyframe.was_half_hidden(last)
+        self._was_covered = self._keyframe.is_covered or self._keyframe.was_half_hidden(last)
         shape, twin = memory.trusted.witness.region, self._impostors.twin
-        loss = Loss(last, self._shown.time, self._velocities, is_covered)
+        loss = Loss(last, self._shown.time, self._velocities, self._was_covered)
         where = Whereabouts(shape, loss, parameters.whereabouts)
         return Redetection(memory, where, twin, parameters.redetection, parameters.distractors)
 
@@ -294,6 +302,7 @@ class RobustMethod:
         parameters = self._parameters
         self._camera = CameraMotion(now.frame, region, parameters.camera)
         self._search = self._unlearned = None
+        self._was_covered = False
         self._note_sighting(now, region)
         self._memory = Memory(self._working, self._last, parameters.memory)
         self._judge = Judge(self._last, self._camera, self._memory, self._keyframe, parameters)

@@ -7,7 +7,7 @@ from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.patch_grid import Matches
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import TrackResult, TrackState
+from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.robust.colours import ColourModel
 from patchcsk_ros.tracking.robust.now import Now
 from patchcsk_ros.tracking.robust.outline import Outline
@@ -37,19 +37,25 @@ class Report:
         return self.region.fitted_to(box.grown(1 / self.margin), self._outline.squareness)
 
     def tracking(self, score: float, config: TrackerConfig, matches: Matches) -> TrackResult:
-        return self._result(TrackState.TRACKING, score, config, matches)
+        return self._result(TrackState.TRACKING, Reason.NONE, score, config, matches)
 
-    def silence(self, now: Now, score: float, unseen_seconds: float) -> TrackResult:
+    def silence(self, now: Now, score: float, unseen_seconds: float, reason: Reason) -> TrackResult:
         is_leaving = self.region.share_in(now.frame.width, now.frame.height) < _LEAVING_SHARE
         is_lost = is_leaving or unseen_seconds > OCCLUDED_SECONDS
         state = TrackState.LOST if is_lost else TrackState.OCCLUDED
-        return self._result(state, min(score, SILENT_SCORE), now.config)
+        reason = Reason.OUT_OF_FRAME if is_leaving else reason
+        return self._result(state, reason, min(score, SILENT_SCORE), now.config)
 
     def lost(self, config: TrackerConfig) -> TrackResult:
-        return self._result(TrackState.LOST, 0.0, config)
+        return self._result(TrackState.LOST, Reason.AMBIGUOUS, 0.0, config)
 
     def _result(
-        self, state: TrackState, score: float, config: TrackerConfig, matches: Matches | None = None
+        self,
+        state: TrackState,
+        reason: Reason,
+        score: float,
+        config: TrackerConfig,
+        matches: Matches | None = None,
     ) -> TrackResult:
         region = self.region.scaled(self.margin, self.margin)
-        return TrackResult.of(state, region, score, config, matches, self._outline.squareness)
+        return TrackResult.of(state, region, score, config, matches, self.squareness, reason=reason)
