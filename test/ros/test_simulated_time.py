@@ -1,6 +1,7 @@
 """The three nodes on the simulator's own clock."""
 
 import signal
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from lifecycle_msgs.srv import ChangeState
 from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.ros.examples.simulator_node import ARM_TOPIC, CLOCK_TOPIC, COMMAND_TOPIC
 from patchcsk_ros.sim.simulation import Simulation, SimulatorSettings
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 from support.graph import FOLLOWER, SIMULATOR, TRACKER, Graph
 
 ON_ITS_CLOCK = "-r", f"/clock:={CLOCK_TOPIC}", "-p", "use_sim_time:=true"
@@ -45,17 +47,21 @@ class Loop:
         return np.array([(time, point.x, point.y, point.z) for time, point in points])
 
 
-def test_a_slow_simulator_gives_the_same_path(ros):
-    paths = []
-    for factor in (1.0, 0.15):
-        graph = Graph()
-        try:
+def path_from_a_prompt_start(factor):
+    """No test can see that two other nodes have found each other, so a late start is run again."""
+    for _ in range(5):
+        with closing(Graph()) as graph:
             loop = Loop(graph, {"target_range": 1.5}, real_time_factor=factor, noisy=False)
-            paths.append(loop.path(4))
-            assert "frozen" not in loop.follower.log
-        finally:
-            graph.close()
-    fast, slow = paths
+            seconds, x = loop.path(0.1).T[:2]
+            if (abs(x - x[0])[seconds < 2.5 / NOMINAL_RATE] > 0.01).any():
+                path = loop.path(4)
+                assert "frozen" not in loop.follower.log
+                return path
+    pytest.fail("the robot never turned within its first three frames")
+
+
+def test_a_slow_simulator_gives_the_same_path(ros):
+    fast, slow = map(path_from_a_prompt_start, (1.0, 0.15))
     on_fast = np.array([np.interp(fast[:, 0], slow[:, 0], each) for each in slow.T[1:]]).T
     assert (np.linalg.norm(on_fast - fast[:, 1:], axis=1) / fast[:, 3]).max() < 0.02
     assert (abs(slow[-1, 1]) < 0.05, slow[-1, 3] < 1.55) == (True, True)
