@@ -1,65 +1,66 @@
-"""The default tracker with one part taken out at a time: ablation.py FOLDER...
+"""The default tracker with one part taken out at a time, on random scenes.
 
-It leaves out the held-out targets, and plays the others in the eight ways of `copies.py`.
+It takes the sources of `python -m training.classifier`, and plays seeds that the fit has not.
 """
 
-import dataclasses
+import argparse
 import math
+import multiprocessing
 import sys
-from functools import partial
+from pathlib import Path
 
-import numpy as np
-from copies import copies, covered, read, tuning_targets
+import cv2
 
-from patchcsk_ros import Tracker
-from patchcsk_ros.evaluation import cover, peers, tables
-from patchcsk_ros.evaluation.bench import in_parallel
-from patchcsk_ros.evaluation.metrics import Measures, Scores
-from patchcsk_ros.tracking.robust.parameters import Parameters
+sys.path.append(str(Path(__file__).parents[1]))
 
+from patchcsk_ros.evaluation import tables
+from patchcsk_ros.evaluation.metrics import Measures
+from patchcsk_ros.tracking.parameters import Parameters
+from patchcsk_ros.tracking.scoring import shipped
+from training.classifier.examples import run
+from training.scenes.mix import scene
+from training.scenes.sources import add_arguments, read_sources
+
+FIRST_SEED = 500_000
 PARTS = {
-    "nothing": {},
-    "loss detection": {f"confidence.{level}": -math.inf for level in ("follow", "report")},
-    "roll": {"appearance.fit.roll_stiffness": 1e6, "keyframe.anchor_gain": 0},
-    "righting": {"appearance.righting": 0},
-    "the colour map": {"appearance.localizer.colour_weight": 0},
-    "taking in slack": {"slack.rate": 0},
-    "glances": {"glance.calm_frames": 0, "glance.lively_frames": 0},
-    "colour spots": {"redetection.proposals.spots": 0},
-    "the network's corrections": {"network.least_deviation": math.inf, "network.turn_growth": 0},
-    "carrying by the network": {"network.carry_log_odds": math.inf},
-    "the keyframe": {"keyframe.anchor_gain": 0, "keyframe.exact_correlation": 2},
+    "Nothing": {},
+    "The network's extent": {"most_deviation": 0, "turned_shape": math.inf},
+    "The next face": {"turned_shape": math.inf},
+    "The network's proposal in doubt": {"carry_level": -math.inf},
+    "The keyframe's drift step": {"anchor_gain": 0},
+    "Occlusion": {"occlusion_level": math.inf, "plain_occlusion_level": math.inf},
+    "Distractors": {"distractors": 0, "twin_correlation": 2},
+    "The gate": {"gate_sides": math.inf},
+    "The gallery": {"gallery_views": 2},
+    "Colour spots": {"colour_spots": 0},
+    "The fast path": {"fast_seconds": 0},
 }
 
 
-def changed(parameters, path, value):
-    name, _, rest = path.partition(".")
-    value = changed(getattr(parameters, name), rest, value) if rest else value
-    return dataclasses.replace(parameters, **{name: value})
+def play(seed):
+    played = scene(sources, seed)
+    shots = list(played.shots)
+    scenes = (played._replace(shots=iter(shots)) for _ in PARTS)
+    return [run(s, shipped(), Parameters(**p)) for s, p in zip(scenes, PARTS.values(), strict=True)]
 
 
-def run_target(targets, target):
-    """For each part: the mean measures over the copies, and the cover test."""
-    stills, truth = read(target)
-    runs, hidden, rows = list(copies(stills, truth)), covered(stills, target, targets), []
-    for changes in PARTS.values():
-        parameters = Parameters()
-        for path, value in changes.items():
-            parameters = changed(parameters, path, value)
-        start, measures = peers.ours(partial(Tracker, parameters=parameters)), []
-        for (first, *later), boxes in runs:
-            reports = map(start(first, boxes[0]), later)
-            measures.append(Scores.of([boxes[0], *(each.box for each in reports)], boxes).measures)
-        result = cover.run_cover_test(start, hidden, truth) if hidden else (math.nan, math.nan)
-        rows.append([*Measures.mean(measures), *result])
-    return rows
+def cells(runs):
+    mean = Measures.mean(each.measures for each in runs)
+    return f"{mean.f:.3f}", tables.percent(mean.wrong), tables.percent(mean.missed)
 
 
 if __name__ == "__main__":
-    tuned = tuning_targets(sys.argv[1:])
-    means = np.nanmean(list(in_parallel(partial(run_target, tuned), tuned, None)), axis=0)
-    lines = [
-        [name, *tables.cells(Measures(*row[:-2])), *map(tables.percent, row[-2:])]
-        for name, row in zip(PARTS, means, strict=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--scenes", type=int, default=400)
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    sources = read_sources(options)
+    with multiprocessing.get_context("fork").Pool() as pool:
+        played = pool.map(play, range(FIRST_SEED, FIRST_SEED + options.scenes), chunksize=2)
+    rows = [
+        [name, *cells(r for r in runs if r.footage), *cells(r for r in runs if not r.footage)]
+        for name, runs in zip(PARTS, zip(*filter(all, played), strict=True), strict=True)
     ]
-    print(tables.table(["Without", *tables.MEASURES, "Reports hidden", "Finds again"], lines))
+    header = [f"{kind}: {m}" for kind in ("Video", "Generated") for m in ("F", "wrong", "missed")]
+    print(tables.table(["Without", *header], rows))

@@ -11,17 +11,17 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from copies import HELD_OUT
 
 from patchcsk_ros.evaluation import coverage, safety, tables
 from patchcsk_ros.evaluation.bench import in_parallel
-from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.evaluation.datasets import find_targets, names_in
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
 from patchcsk_ros.following.settings import ARM, BASE
 from patchcsk_ros.sim.episode import DEPTH, FAULTS, SCALE, SECONDS, SIZE, Episode, Setup
 from patchcsk_ros.sim.solid_stage import CIRCLED, STILL, TIPS, TURNS
 from patchcsk_ros.sim.stage import LENS, Props
 
+HELD_OUT = names_in(Path(__file__).with_name("held_out.txt"))
 LIMIT, MOST_GAP_CHANGE = 0.5, 0.1
 SMALLEST_CROP = 24
 

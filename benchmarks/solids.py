@@ -20,7 +20,7 @@ from patchcsk_ros.sim.filming import filmed
 
 def play(trackers, base, seed):
     episode = Episode(seed, [], setup_for(base, seed))
-    pixels, stamps, truth = zip(*filmed(episode), strict=True)
+    pixels, stamps, truth, _ = zip(*filmed(episode), strict=True)
     first, *later = map(Still, pixels, stamps)
     runs = {name: map(start(first, truth[0]), later) for name, start in trackers().items()}
     scores = {name: Scores.of([each.box for each in run], truth[1:]) for name, run in runs.items()}

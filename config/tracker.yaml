@@ -9,7 +9,7 @@
 
     initial_roi: ""  # or "x,y,width,height"
     max_targets: 1
-    lost_timeout: 5.0
+    lost_timeout: 30.0
     stale_timeout: 1.0
     require_loss_detection: false
     autostart: true

@@ -18,6 +18,7 @@ from patchcsk_ros.tracking.box import Box
 VIEWS = 10
 _PIXELS = 80
 _MOST_BODIES = 7
+_PARCEL_SHARE = 0.14  # cuboids that start face on, whose other faces are hardest to foresee
 _GRID = (np.indices((_PIXELS, _PIXELS), np.float32)[::-1].reshape(2, -1) + 0.5) / _PIXELS * 2 - 1
 
 
@@ -46,7 +47,10 @@ class _Body(NamedTuple):
 def figure(seed: int) -> list[Side]:
     """The views of one solid as it turns, in steps of uneven size."""
     random = np.random.default_rng([seed, 3])
+    is_parcel = random.random() < _PARCEL_SHARE
     bodies = _bodies(random)
+    while is_parcel and (len(bodies) > 1 or bodies[0].round_axes or len(bodies[0].planes) > 6):
+        bodies = _bodies(random)
     reach = 1.03 * max(float(np.linalg.norm(b.place)) + _reach(b) for b in bodies)
     axis = (
         random.normal(0, 1, 3)
@@ -54,6 +58,8 @@ def figure(seed: int) -> list[Side]:
     )
     elevation = _rotation((random.choice([0, 0.2, 0.4, 1.3]) * random.random(), 0, 0))
     start = _rotation((0, random.uniform(0, math.tau) * (random.random() < 0.5), 0))
+    if is_parcel:
+        start, elevation = np.eye(3), elevation if random.random() < 0.3 else np.eye(3)
     angles = np.cumsum([0, *random.uniform(0.03, 0.5, VIEWS - 1)])
     light, ambient = random.normal((0, -0.7, -1), 0.6), random.uniform(0.3, 0.9)
     distance, sides = reach * random.choice([2.5, 5, 20]), []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -12,32 +12,29 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
 from patchcsk_ros.tracking.network.inference import CELL_PLACES
-from training.examples import Examples
-from training.figures import Side
-from training.footage import Clip
+from training.examples import Examples, Material
 from training.model import Convolution, Model, Outputs
 
 _GROUPS = 14  # new ones in a step, beside as many that come a second time, mirrored
 _WAITING_STEPS = 40
 _MATRIX_RATE, _OTHER_RATE, _DECAY = 0.012, 0.004, 0.03
 _WARM_UP_STEPS, _COOLING_SHARE = 100, 0.6
-_VOTE_WEIGHT, _ERROR_WEIGHT, _PRESENCE_WEIGHT = 0.3, 0.01, 0.06
+_VOTE_WEIGHT, _ERROR_WEIGHT, _PRESENCE_WEIGHT = 0.3, 0.01, 0.09
 
-Batch = tuple[Tensor, Tensor]
+Batch = tuple[Tensor, Tensor, Tensor]  # as a `Group`
 
 
 class Batches(Dataset[Batch]):
     """Each depends on the seed and its own number alone, whichever process makes it."""
 
-    def __init__(
-        self, clips: Sequence[Clip], figures: Sequence[list[Side]], seed: int, kind: str = ""
-    ) -> None:
-        self._clips, self._figures, self._seed, self._kind = clips, figures, seed, kind
+    def __init__(self, material: Material, seed: int, kind: str = "") -> None:
+        self._material, self._seed, self._kind = material, seed, kind
 
     def __getitem__(self, index: int) -> Batch:
-        examples = Examples(self._clips, self._figures, [self._seed, index])
-        channels, labels = zip(*(examples.group(self._kind) for _ in range(_GROUPS)), strict=True)
-        return torch.from_numpy(np.stack(channels)).bfloat16(), torch.from_numpy(np.stack(labels))
+        examples = Examples(self._material, [self._seed, index])
+        parts = zip(*(examples.group(self._kind) for _ in range(_GROUPS)), strict=True)
+        channels, labels, stretches = (torch.from_numpy(np.stack(each)) for each in parts)
+        return channels.bfloat16(), labels, stretches
 
 
 def fit(model: Model, batches: Batches, steps: int, workers: int) -> Iterator[float]:
@@ -63,10 +60,10 @@ def fit(model: Model, batches: Batches, steps: int, workers: int) -> Iterator[fl
     ):
         waiting.append(batch)
         both = _mirrored(batch, step), _mirrored(waiting[0], step + 1 + step // 8 % 7)
-        channels, labels = (torch.cat(each) for each in zip(*both, strict=True))
+        channels, labels, stretches = (torch.cat(each) for each in zip(*both, strict=True))
         model.train()
         with torch.autocast("cpu", torch.bfloat16, enabled=is_fast):
-            outputs = model(channels if is_fast else channels.float())
+            outputs = model(channels if is_fast else channels.float(), stretches)
         loss = _loss(outputs, labels.flatten(0, 1))
         model.zero_grad()
         loss.backward()
@@ -77,13 +74,13 @@ def fit(model: Model, batches: Batches, steps: int, workers: int) -> Iterator[fl
 
 def _mirrored(batch: Batch, way: int) -> Batch:
     """One of eight ways. Upright pictures are the most common, so half of them stay so."""
-    channels, labels = batch
+    channels, labels, stretches = batch
     across, down, swapped = way % 2, way % 8 in (2, 7), way % 8 in (3, 6)
     channels = channels.flip([axis for axis, flips in ((3, across), (2, down)) if flips])
     labels = labels * torch.tensor([1 - 2 * across, 1 - 2 * down, 1, 1, 1])
-    return (
-        (channels.transpose(2, 3), labels[..., [1, 0, 3, 2, 4]]) if swapped else (channels, labels)
-    )
+    if swapped:
+        return channels.transpose(2, 3), labels[..., [1, 0, 3, 2, 4]], -stretches
+    return channels, labels, stretches
 
 
 def _loss(outputs: Outputs, labels: Tensor) -> Tensor:
@@ -116,8 +113,8 @@ def _loss(outputs: Outputs, labels: Tensor) -> Tensor:
 def validate(model: Model, batches: Batches, count: int) -> dict[str, float]:
     model.eval()
     pairs = [
-        (model(channels.float()), offsets.flatten(0, 1))
-        for channels, offsets in map(batches.__getitem__, range(count))
+        (model(channels.float(), stretches), offsets.flatten(0, 1))
+        for channels, offsets, stretches in map(batches.__getitem__, range(count))
     ]
     offset, log_errors, log_odds, occlusion, _ = (
         torch.cat(each) for each in zip(*(p[0] for p in pairs), strict=True)

@@ -13,6 +13,7 @@ from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.network.inputs import PIXELS, SIDES
 from training.figures import Side
 
+UNIT = Box(-0.5, -0.5, 1, 1)  # the target's true box in every scene
 _WARP = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _TILE = 32
 

@@ -59,6 +59,7 @@ class Model(nn.Module):
         self.merge = Convolution(_TRUNK + 2 * _VALUES, _TRUNK, side=1)
         self.reduce = Convolution(_TRUNK, _HEAD, stride=2)
         self.context1, self.context2 = Convolution(_HEAD, _HEAD), Convolution(_HEAD, _HEAD)
+        self.stretch = nn.Parameter(torch.randn(_HEAD))
         self.votes = nn.Linear(_HEAD, 8)
         self.summary = Convolution(_HEAD, _SUMMARY, stride=2)
         self.hidden = nn.Linear(_SUMMARY * CELLS**2 // 4, _HIDDEN)
@@ -69,7 +70,7 @@ class Model(nn.Module):
             self.votes.bias.copy_(torch.tensor([-0.5, -0.5, 0.5, 0.5, 0, 0, 0, 0]))
             self.outputs.bias.copy_(torch.tensor([-2.5, -2.5, -2.5, -2.5, 1, -1.5]))
 
-    def forward(self, channels: Tensor) -> Outputs:
+    def forward(self, channels: Tensor, stretches: Tensor) -> Outputs:
         """From (groups, 2 + samples, rows, columns, CHANNELS): two templates, then samples."""
         groups = len(channels)
         quarter = self.down(self.stem(channels.flatten(0, 1).permute(0, 3, 1, 2)))
@@ -83,6 +84,7 @@ class Model(nn.Module):
             -1, 2 * CELLS, 2 * CELLS, _TRUNK + 2 * _VALUES
         )
         cells = self.reduce(self.merge(_first(merged)))
+        cells = cells + (stretches.view(-1, 1, 1, 1) * self.stretch.view(-1, 1, 1)).to(cells.dtype)
         cells = cells + self.context1(cells)
         cells = cells + self.context2(cells)
         hidden = functional.relu(self.hidden(_last(self.summary(cells)).flatten(1)))
@@ -99,7 +101,7 @@ class Model(nn.Module):
 
     def exported(self) -> dict[str, Floats]:
         """The weights as `Network` takes them."""
-        weights = {"places": self.places}
+        weights = {"places": self.places, "stretch": self.stretch}
         for name, layer in self.named_children():
             pair = layer.folded() if isinstance(layer, Convolution) else (layer.weight, layer.bias)
             weights[name], weights[f"{name}_bias"] = pair[0].T, pair[1]
@@ -112,7 +114,7 @@ class Model(nn.Module):
     def of(cls, weights: Mapping[str, Floats]) -> Model:
         """The inverse of `exported`, for evaluation."""
         model, arrays = cls(), {k: torch.tensor(v).float() for k, v in weights.items()}
-        model.places.data = arrays["places"]
+        model.places.data, model.stretch.data = arrays["places"], arrays["stretch"]
         for name, layer in model.named_children():
             layer.weight.data = arrays[name].T.contiguous()
             getattr(layer, "norm", layer).bias.data = arrays[f"{name}_bias"]
@@ -120,9 +122,9 @@ class Model(nn.Module):
         return model
 
     @torch.no_grad()
-    def answers(self, channels: Floats) -> Floats:
+    def answers(self, channels: Floats, stretches: Floats) -> Floats:
         """As `reference.answers`, for one group."""
-        outputs = self.eval()(torch.from_numpy(channels)[None])
+        outputs = self.eval()(torch.from_numpy(channels)[None], torch.from_numpy(stretches))
         found: Floats = torch.column_stack(outputs[:4]).numpy()
         return found
 

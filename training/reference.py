@@ -9,6 +9,7 @@ from patchcsk_ros.tracking.network import inputs
 from patchcsk_ros.tracking.network.inference import Network
 from training.examples import group_channels
 
+STRETCHES = np.array([0, 0.3, -0.2], np.float32)
 _SHIFTS = (0, 1, 3, -5, 25)  # in pixels, of the two templates and three samples
 
 
@@ -29,5 +30,8 @@ def answers(network: Network) -> Floats:
     """For each sample: the offset, the logarithms of its errors, and the two log odds."""
     first, recent, *samples = channels()
     templates = network.template(first), network.template(recent)
-    found = (network.estimate(each, *templates) for each in samples)
+    found = (
+        network.estimate(each, *templates, stretch)
+        for each, stretch in zip(samples, STRETCHES.tolist(), strict=True)
+    )
     return np.array([[*each.offset, *np.log(each.errors), *each[2:]] for each in found])

@@ -117,6 +117,8 @@ def _odds(
             odds[row] = np.where(ious < _FIRST_AGREEING_IOU, -np.inf, _FIRST_ODDS * ious)
         is_other_class = np.array([not track.may_be(sample.found) for sample in message.samples])
         odds[row, is_other_class & (ious < _RELABELLED_IOU)] = -np.inf
+        if claim:
+            odds[row, list(map(claim.detected.rejects, message.samples))] = -np.inf
     return odds
 
 
@@ -129,6 +131,8 @@ def _returns(
     for row, track in enumerate(tracks):
         for column, sample in () if track in served else enumerate(message.samples):
             owner = owners.get(column)
+            if track.detected and track.detected.rejects(sample):
+                continue
             if track.may_be(sample.found) and _is_open_to(track, owner, message.frame):
                 gains[row, column] = odds[row, column] - _RETURN_ODDS
                 is_missing = not (track.is_tracking or track.is_behind)

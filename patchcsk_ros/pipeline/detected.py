@@ -21,6 +21,8 @@ _SIGNATURE_SECONDS = 0.7
 _VELOCITY_SECONDS = 0.35
 _COURSE_SECONDS, _COAST_SECONDS = 0.6, 1.0
 _CONFIRMING_HITS = 3
+_MOST_BESIDE, _COMMON_LIKENESS = 32, 0.55
+_GAP_SECONDS, _LEAST_LEADS = (0.3, 1.2), (0.55, 0.83)
 _MISSES, _MISSED_SECONDS = 2, 0.15
 
 
@@ -49,6 +51,7 @@ class DetectedObject:
         self.box, self.signature, self.seconds = first.found.box, first.signature, first.seconds
         self.first_seconds, self.velocity = first.seconds, 0j
         self.vouched_at = first.seconds  # by a tracker, though the detector missed it
+        self._name, self._beside = object(), dict[object, Floats]()
         self.hits, self.misses = 1, 0  # the misses are those since the last hit
         self.missed_for = 0.0  # seconds
         self.shared_misses = 0  # of them, on frames where a user's tracker had no box either
@@ -73,6 +76,31 @@ class DetectedObject:
     def is_other_than(self, target: DetectedObject) -> bool:
         """Whether this was there by the time that `target` was last seen, so cannot be it."""
         return self is not target and self.first_seconds <= max(target.seconds, target.vouched_at)
+
+    def note_beside(self, other: DetectedObject) -> None:
+        """Keeps the signature of an object that is in sight together with this one."""
+        self._beside.pop(other._name, None)
+        self._beside[other._name] = other.signature
+        if len(self._beside) > _MOST_BESIDE:
+            del self._beside[next(iter(self._beside))]
+
+    def rejects(self, sample: Sample) -> bool:
+        """Whether a box is too unlike this object, set against those that were seen beside it.
+
+        The longer it has been away, the less its place says, and the more its colours must.
+        """
+        if not self._beside:
+            return False
+        own, other = (
+            sample.signature @ self.signature,
+            max(np.array([*self._beside.values()]) @ sample.signature),
+        )
+        least = np.interp(
+            sample.seconds - self.seconds,
+            _GAP_SECONDS,
+            (_LEAST_LEADS[0] * sample.clear, _LEAST_LEADS[1]),
+        )
+        return bool(2 * own - max(other, _COMMON_LIKENESS) < least)
 
     def predict(self, seconds: float) -> Box:
         way = self.velocity * min(seconds - self.seconds, _COAST_SECONDS)

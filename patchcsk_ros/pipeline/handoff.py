@@ -18,6 +18,7 @@ from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.pipeline.track import Track
 
 _BYSTANDER_SECONDS = 1.5
+_KEPT_PLACE_SECONDS = 5.0
 _SILENCE_NS = 3 * SECOND // 2
 _SAME_OBJECT_IOU, _TOUCHING_IOU = 0.5, 0.05
 _SELF_SUFFICIENT_SCORE = 0.8
@@ -63,6 +64,7 @@ class Handoff:
             if track:
                 track.detected = known
             self.latest.append((sample.found, known))
+        self._note_company()
         self._prune(then)
         for track, claim in claims.items():
             is_exempt = track.is_chosen and settings.method == "paper"  # it never reports a loss
@@ -108,6 +110,13 @@ class Handoff:
         looks = signature(self._exposure.apply(frame.image), track.result.box)
         return bool(looks @ track.detected.signature >= _ITSELF)
 
+    def _note_company(self) -> None:
+        shown = {known: found.box for found, known in self.latest}
+        for own in (track.detected for track in self._table if track.is_chosen):
+            for other, box in shown.items() if own in shown else ():
+                if own and box.iou(shown[own]) < _TOUCHING_IOU:
+                    own.note_beside(other)
+
     def _bystanders(self) -> list[DetectedObject]:
         owned = {track.detected for track in self._table}
         return [each for each in self._objects if each not in owned]
@@ -142,14 +151,24 @@ class Handoff:
         self._objects = [track.detected for track in self._table if track.detected]
         self._objects += [each for each in bystanders if each.missed_for <= _BYSTANDER_SECONDS]
 
+    def _long_missing(self) -> Track | None:
+        """One of the detector's own targets, whose place a new one may have."""
+        own = (t for t in self._table if not (t.is_chosen and self._table.has_user_chosen))
+        oldest = max(own, key=lambda track: track.missing_for, default=None)
+        return oldest if oldest and oldest.missing_for > _KEPT_PLACE_SECONDS else None
+
     def _start(self, frames: Sequence[StampedFrame], settings: Settings) -> None:
         """Fills free places with the best boxes that are no target's."""
         table, free = self._table, set(self._bystanders())
         taken = [box for track in table if (box := track.box_on(frames[0]))]
         for found, known in self.latest:
-            if len(table) >= settings.max_targets or found.score < settings.min_detection_score:
+            is_full = len(table) >= settings.max_targets
+            spare = self._long_missing() if is_full else None
+            if (is_full and not spare) or found.score < settings.min_detection_score:
                 return
             if known in free and all(box.iou(found.box) <= _SAME_OBJECT_IOU for box in taken):
+                if spare:
+                    table.remove(spare)
                 track = Track(settings, found, frames, "")
                 track.detected = known
                 track.thin()

@@ -49,7 +49,7 @@ class Settings(TrackerConfig):
     initial_roi: Box | None = box_option("A box to start on the first frame")
     max_targets: int = number(1, "How many targets are tracked at once", 1, MAX_TARGETS)
     lost_timeout: float = number(
-        5.0, "Seconds of searching, by the stamps, before the target is given up", 0, 86400
+        30.0, "Seconds of searching, by the stamps, before the target is given up", 0, 86400
     )
     stale_timeout: float = number(
         1.0, "Seconds without a frame before the state is stale", 0.01, 86400

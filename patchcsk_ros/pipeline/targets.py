@@ -18,6 +18,7 @@ from patchcsk_ros.tracking.box import Box
 
 # Tracks that are behind share so many steps of catching up, between one frame and the next.
 CATCH_UP_STEPS = 24
+SEARCHES = 3  # missing targets that search on one frame; they take turns
 _MOST_BEHIND = 4 * HOPS  # frames; a longer backlog is thinned
 _SHOWN_NS = SECOND
 
@@ -35,14 +36,17 @@ class Targets:
 
     def measure(self, frame: StampedFrame, history: History) -> None:
         """Each tracker predicts and measures its own target."""
-        self._steps_left, is_any_behind = CATCH_UP_STEPS, False
-        for track in self.table:
+        self._steps_left, is_any_behind, searches = CATCH_UP_STEPS, False, SEARCHES
+        selected = self.table.selected
+        for track in sorted(self.table, key=lambda each: (each is not selected, each.searched_on)):
             is_any_behind |= (was_behind := track.is_behind)
             track.queue(frame, len(history))
             if was_behind:
                 track.thin(HOPS if track.detected else _MOST_BEHIND)
-            else:
-                track.step()
+                continue
+            track.step(may_search=searches > 0)
+            if searches and not (track.has_box or track.is_resting):
+                searches, track.searched_on = searches - 1, frame.number
         if is_any_behind:
             self._catch_up()
 

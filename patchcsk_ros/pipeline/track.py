@@ -18,16 +18,16 @@ from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box, check_box_in_frame, moved, offset_between
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
-from patchcsk_ros.tracking.robust.report import OCCLUDED_SECONDS, SILENT_SCORE
+from patchcsk_ros.tracking.result import SILENT_SCORE, Reason, TrackResult, TrackState
 from patchcsk_ros.tracking.tracker import Tracker
 
 _START_STEPS = 4  # the cost of putting the tracker on a box, in frames that it could follow
 HOPS = 3  # in which a track gets from a detector's frame to the present
 _AGREEING_IOU = 0.55  # below it, the tracker is put on the detector's box
-_WANDER, _EXACT_SCORE = 0.8, 0.97  # sides in a second, for each unit of score below that
-_CHOSEN_WANDER = 0.7  # a robot may steer by such a target, so less jitter is let through
+_WANDER, _EXACT_SCORE = 1.5, 0.95  # sides in a second, for each unit of score below that
+_CHOSEN_WANDER = 1.2  # a robot may steer by such a target, so less jitter is let through
 _TAKE_IN = 0.2  # an offset from which the tracker itself is moved
 _RESTING_SECONDS = 0.3
 _LARGEST_HABIT = 0.4  # as a logarithm
@@ -52,6 +52,7 @@ class Track:
         # What speaks against the tracker's box: the detector, its colours, or another track.
         self.is_doubted = self.is_astray = self.is_duplicate = False
         self.started_at = self.seen_at = frames[-1].seconds
+        self.searched_on = 0  # the number of the last frame on which it had a turn to search
         self.tracker = Tracker(config)
         self._missing_since: float | None = None
         self._proved_at = -math.inf
@@ -83,7 +84,9 @@ class Track:
     def state(self) -> TrackState:
         if self.is_tracking:
             return TrackState.TRACKING
-        is_lost = self._own.state is TrackState.LOST or self.missing_for > OCCLUDED_SECONDS
+        is_lost = (
+            self._own.state is TrackState.LOST or self.missing_for > Parameters.occluded_seconds
+        )
         return TrackState.LOST if is_lost else TrackState.OCCLUDED
 
     @property
@@ -125,19 +128,19 @@ class Track:
             places = np.linspace(first, len(frames) - 1, hops + 1).round().astype(int)
             self._backlog = deque(frames[place] for place in places if place >= 0)
 
-    def step(self) -> int:
+    def step(self, may_search: bool = True) -> int:
         """Works through the next frame that waits, and says how many steps that was worth."""
         last, frame = self._frame, self._backlog.popleft()
         self._frame, cost = frame, 1
         if self._put:
             (put, box), self._put, cost = self._put, None, _START_STEPS
             self._own = put(self._exposure.apply(frame.image, box), box, frame.seconds)
-        elif self._is_resting:
+        elif self.is_resting:
             self._own = replace(self._own, state=TrackState.OCCLUDED)
         else:
             was_tracking = self._own.state is TrackState.TRACKING
             image = self._exposure.apply(frame.image, self._own.box, was_tracking)
-            self._own = self.tracker.measure(image, frame.seconds)
+            self._own = self.tracker.measure(image, frame.seconds, may_search=may_search)
             self._correction.advance(frame.seconds - last.seconds)
         is_tracking = self._own.state is TrackState.TRACKING
         score = min(self._own.score, _UNPROVED_SCORE if frame.seconds < self._proved_at else 1)
@@ -146,7 +149,7 @@ class Track:
 
     def conclude(self, now: StampedFrame) -> None:
         """Once everything is known about the newest frame."""
-        if self.is_astray:
+        if self.is_astray or self.is_doubted:
             self.tracker.forget()
         if self.is_tracking:
             self.seen_at, self._missing_since = now.seconds, None
@@ -195,7 +198,7 @@ class Track:
         return self.tracker.rules_out(image, moved(box, -self._correction.habit))
 
     @property
-    def _is_resting(self) -> bool:
+    def is_resting(self) -> bool:
         """A search is costly. One that nobody has asked for is left to the detector."""
         if self.is_chosen or not self.detected:
             return False

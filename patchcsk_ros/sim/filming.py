@@ -15,8 +15,8 @@ from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 
 
-def filmed(episode: Episode) -> Iterator[tuple[Pixels, float, Box | None]]:
-    """Each frame, its time, and the part of the target's box that is in it."""
+def filmed(episode: Episode) -> Iterator[tuple[Pixels, float, Box | None, float]]:
+    """Each frame, its time, the part of the target's box that is in it, and the hidden share."""
     world, robot, law = episode.stage.world(), Robot(episode.lag), ServoLaw()
     sensor, settings, period = (
         Sensor(LENS, episode.noise, episode.seed),
@@ -25,7 +25,7 @@ def filmed(episode: Episode) -> Iterator[tuple[Pixels, float, Box | None]]:
     )
     goal = settings.target_range
     for index in range(round(SECONDS / period)):
-        view, command = world.view(robot, index * period), Command()
+        view, command = world.view(robot, index * period, episode.hidden(index * period)), Command()
         if true := view.of(episode.target):
             distance = range_of(true.point, settings.mode)
             goal = goal or distance
@@ -38,5 +38,6 @@ def filmed(episode: Episode) -> Iterator[tuple[Pixels, float, Box | None]]:
             capture.pixels,
             index * period,
             true.box.intersection(Box(0, 0, *LENS[:2])) if true else None,
+            view.covered_share(episode.target),
         )
         robot.advance(command, period)

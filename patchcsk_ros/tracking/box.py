@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.exact import exp, log
 
 MIN_SIDE = 4.0
 MAX_TIMES_THE_FRAME = 4.0
@@ -74,8 +75,9 @@ class Box(NamedTuple):
 
 def offset_between(start: Box, end: Box) -> Floats:
     """Four numbers: the centre's, in widths and heights, and the logarithms of the sizes'."""
-    shift = np.subtract(end.centre, start.centre) / start[2:]
-    return np.array([*shift, *np.log(np.divide(end[2:], start[2:]))])
+    (x, y), (start_x, start_y), (width, height) = end.centre, start.centre, start[2:]
+    shift = (x - start_x) / width, (y - start_y) / height
+    return np.array([*shift, log(end.width / width), log(end.height / height)])
 
 
 def moved(box: Box, offset: Floats) -> Box:
@@ -83,7 +85,7 @@ def moved(box: Box, offset: Floats) -> Box:
     if not (right or down or wider or taller):
         return box  # the way through its centre would round it
     x, y = box.centre
-    width, height = box.width * math.exp(wider), box.height * math.exp(taller)
+    width, height = box.width * exp(wider), box.height * exp(taller)
     return Box.around(x + right * box.width, y + down * box.height, width, height)
 
 

@@ -17,7 +17,9 @@ class Method(Protocol):
         """The target where it was last seen or put."""
         ...
 
-    def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
+    def measure(
+        self, frame: Frame, seconds: float, config: TrackerConfig, may_search: bool
+    ) -> TrackResult:
         """The target in the next frame, which comes `seconds` after the last."""
         ...
 

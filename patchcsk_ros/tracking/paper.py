@@ -29,7 +29,9 @@ class PaperMethod:
             TrackState.TRACKING, self._region, matches.confidence, config, matches
         )
 
-    def measure(self, frame: Frame, seconds: float, config: TrackerConfig) -> TrackResult:
+    def measure(
+        self, frame: Frame, seconds: float, config: TrackerConfig, may_search: bool
+    ) -> TrackResult:
         matches = self._patches.match(frame, self._region, config.Q)  # steps 1 to 3
         trusted = matches.trusted
         fitted = fit_growth(self._patches.offsets[trusted], matches.shifts[trusted])  # step 4

@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.box import MAX_TIMES_THE_FRAME, MIN_SIDE, Box
+from patchcsk_ros.tracking.exact import cos_and_sin, exp, hypot, log, square
 
 
 class Region(NamedTuple):
@@ -30,26 +31,29 @@ class Region(NamedTuple):
         """That of a square with the same area: the unit of all distances."""
         return math.sqrt(self.width * self.height)
 
+    @property
+    def shape(self) -> float:
+        """The logarithm of its width over its height."""
+        return log(self.width / self.height)
+
     def box(self, squareness: float = 0.0) -> Box:
         """The upright box around the ellipse in it (0), the rectangle (1), or a shape between."""
-        cos, sin = abs(math.cos(self.roll)), abs(math.sin(self.roll))
-        width, height = (
-            math.hypot(a, b) + squareness * (a + b - math.hypot(a, b))
-            for a, b in (
-                (self.width * cos, self.height * sin),
-                (self.width * sin, self.height * cos),
-            )
-        )
-        return Box.around(self.x, self.y, width, height)
+        if not self.roll:
+            return Box.around(*self[:4])
+        cos, sin = map(abs, cos_and_sin(self.roll))
+        x, y, width, height, _ = self
+        across, down = hypot(width * cos, height * sin), hypot(width * sin, height * cos)
+        across += squareness * (width * cos + height * sin - across)
+        down += squareness * (width * sin + height * cos - down)
+        return Box(x - across / 2, y - down / 2, across, down)
 
     def fitted_to(self, box: Box, squareness: float = 0.0) -> Region:
         """Moved and resized so that its upright box is `box`, as far as its roll lets it be."""
         now = self.box(squareness)
-        wider, taller, along = box.width / now.width, box.height / now.height, math.cos(self.roll)
-        share = along * along
-        return self.at(complex(*box.centre)).scaled(
-            wider**share * taller ** (1 - share), taller**share * wider ** (1 - share)
-        )
+        wider, taller = box.width / now.width, box.height / now.height
+        # The further it has turned, the more each side of the box is the other side's.
+        swapped = exp(square(cos_and_sin(self.roll)[1]) * log(taller / wider))
+        return self.at(complex(*box.centre)).scaled(wider * swapped, taller / swapped)
 
     def at(self, centre: complex) -> Region:
         return Region(centre.real, centre.imag, self.width, self.height, self.roll)
@@ -62,19 +66,19 @@ class Region(NamedTuple):
 
     def shifted(self, widths: float, heights: float) -> Region:
         """Moved by multiples of its own sides, along its own axes."""
-        cos, sin = math.cos(self.roll), math.sin(self.roll)
+        cos, sin = cos_and_sin(self.roll)
         along, down = widths * self.width, heights * self.height
         x, y = self.x + cos * along - sin * down, self.y + sin * along + cos * down
         return Region(x, y, self.width, self.height, self.roll)
 
     def offset_to(self, other: Region) -> tuple[float, float]:
         """The inverse of `shifted`."""
-        cos, sin = math.cos(self.roll), math.sin(self.roll)
+        cos, sin = cos_and_sin(self.roll)
         x, y = other.x - self.x, other.y - self.y
         return (cos * x + sin * y) / self.width, (cos * y - sin * x) / self.height
 
     def sides_to(self, other: Region) -> float:
-        return math.hypot(other.x - self.x, other.y - self.y) / self.side
+        return hypot(other.x - self.x, other.y - self.y) / self.side
 
     def kept_in(self, frame_width: int, frame_height: int) -> Region:
         """With a size that can be tracked, and still touching the frame."""
@@ -85,6 +89,9 @@ class Region(NamedTuple):
         return Region(x, y, width, height, self.roll)
 
     def share_in(self, frame_width: int, frame_height: int) -> float:
+        reach = max(self.width, self.height) / 2
+        if reach <= self.x <= frame_width - reach and reach <= self.y <= frame_height - reach:
+            return 1.0
         box = self.box()
         share = box.intersection(Box(0, 0, frame_width, frame_height)).area / box.area
         return round(share, 9)  # so that all of it is exactly 1

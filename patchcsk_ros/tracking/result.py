@@ -13,6 +13,8 @@ from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.patch_grid import Matches, grid_offsets
 from patchcsk_ros.tracking.region import Region
 
+SILENT_SCORE = 0.49  # the highest with no box
+
 
 class TrackState(enum.Enum):
     TRACKING = "tracking"
@@ -66,14 +68,14 @@ class TrackResult:
         score: float,
         config: TrackerConfig,
         matches: Matches | None = None,
-        squareness: float = 0.0,
         *,
+        box: Box | None = None,
         reason: Reason = Reason.NONE,
     ) -> TrackResult:
         """There are `matches` only while tracking."""
         confidences = matches.confidences.tolist() if matches else [0.0] * (config.U * config.V)
         trusted = matches.trusted.tolist() if matches else []
-        box = region.box(squareness)
+        box = box or region.box()
         grid = config.U, config.V
         return cls(state, box, score, region, grid, confidences, trusted, reason=reason)
 

@@ -11,12 +11,13 @@ from patchcsk_ros.tracking.box import Box, check_box_in_frame
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.antialiasing import SmoothedFrame, aliases
 from patchcsk_ros.tracking.frame import Frame, as_frame
-from patchcsk_ros.tracking.fused import FusedMethod
 from patchcsk_ros.tracking.method import Method
 from patchcsk_ros.tracking.paper import PaperMethod
+from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.result import Reason, TrackResult, TrackState
-from patchcsk_ros.tracking.robust.parameters import Parameters
+from patchcsk_ros.tracking.robust import RobustMethod
+from patchcsk_ros.tracking.scoring import Classifier, shipped
 
 # Frames a second, where stamps do not say.
 NOMINAL_RATE = 30.0
@@ -33,10 +34,14 @@ class Tracker:
     """
 
     def __init__(
-        self, config: TrackerConfig | None = None, *, parameters: Parameters | None = None
+        self,
+        config: TrackerConfig | None = None,
+        *,
+        parameters: Parameters | None = None,
+        classifier: Classifier | None = None,
     ) -> None:
-        """`parameters` are the default method's own, for experiments: they may change freely."""
-        self._parameters = parameters or Parameters()
+        """The last two are the default method's own, for experiments: they may change freely."""
+        self._parameters, self._classifier = parameters or Parameters(), classifier
         self.config = config or TrackerConfig()
         self._method: Method | None = None
 
@@ -66,8 +71,13 @@ class Tracker:
         self.learn()
         return result
 
-    def measure(self, frame: Frame | Pixels, stamp: float | None = None) -> TrackResult:
-        """The first half of `update`, for callers who send the result off before they `learn`."""
+    def measure(
+        self, frame: Frame | Pixels, stamp: float | None = None, *, may_search: bool = True
+    ) -> TrackResult:
+        """The first half of `update`, for callers who send the result off before they `learn`.
+
+        Callers with many targets can share out the cost of searching by `may_search`.
+        """
         self.learn()
         method, frame = self._started(), self._prepared(frame)
         if not self._fits(frame):
@@ -75,7 +85,7 @@ class Tracker:
             return self._scaled(
                 TrackResult.of(TrackState.LOST, region, 0.0, self.config, reason=reason)
             )
-        result = method.measure(frame, self._seconds_until(stamp), self.config)
+        result = method.measure(frame, self._seconds_until(stamp), self.config, may_search)
         if result.state is TrackState.TRACKING:
             self._last_seen = frame, result.region
         return self._scaled(result)
@@ -134,7 +144,8 @@ class Tracker:
     def _new_method(self, frame: Frame, region: Region) -> Method:
         if self.config.method == "paper":
             return PaperMethod(frame, region, self.config)
-        return FusedMethod(frame, region, self.config, self._parameters)
+        classifier = self._classifier or shipped()
+        return RobustMethod(frame, region, self.config, self._parameters, classifier)
 
     def _prepared(self, frame: Frame | Pixels) -> Frame:
         return SmoothedFrame(as_frame(frame)) if self._is_smoothed else as_frame(frame)

@@ -181,5 +181,5 @@ def test_a_longer_bag_takes_no_more_memory(capfd, tmp_path):
         return peak
 
     peak_bytes("warm-up", 5)
-    # After 120 frames, the tracker holds all the past frames that it ever will.
-    assert peak_bytes("long", 1200) < 1.1 * peak_bytes("short", 120)
+    # After 800 frames, the tracker holds all the views that it ever will.
+    assert peak_bytes("long", 3200) < 1.1 * peak_bytes("short", 800)

@@ -101,7 +101,7 @@ def test_where_nobody_has_chosen_the_detector_starts_the_next_target(ending):
 
 def test_a_user_can_choose_the_successor_among_the_detectors_boxes():
     rig = Rig(target_class="cup", initial_roi=START, lost_timeout=0.3)
-    rig.send(STILL)
+    rig.play([STILL] * 20)
     assert next_after_the_end(rig) is None
     rig.requests.pick(*OTHER.centre)
     assert next_after_the_end(rig) == "2"

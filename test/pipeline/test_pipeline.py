@@ -178,7 +178,7 @@ def test_a_late_frame_after_dropped_ones_is_still_skipped():
 
 
 def test_a_shorter_gap_does_not_excuse_the_outage_after_it():
-    rig = Rig(initial_roi=START)
+    rig = Rig(initial_roi=START, lost_timeout=5)
     found = [rig.send(FRAMES[0], stamp(n)).state for n in (0, 1, 2, 3, 123, 453, 454)]
     assert found[-3:] == ["tracking", "lost", "idle"]
 

@@ -108,13 +108,14 @@ class Network:
         pooled = self.trunk(channels).reshape(CELLS, 2, CELLS, 2, -1).mean(axis=(1, 3))
         pooled = pooled.reshape(CELLS**2, -1)
         values = self.dense("values", pooled) + self.weights["places"]
-        likeness = np.exp((features @ self.dense("keys", pooled).T).clip(-30, 30))
+        likeness = np.exp((features @ self.dense("keys", pooled).T).clip(-30, 75))
         return likeness @ values / (1 + likeness.sum(axis=2, keepdims=True))
 
-    def estimate(self, channels, *templates):
+    def estimate(self, channels, first, recent, stretch):
         features = self.trunk(channels)
-        merged = np.dstack([features, *(self.matched(features, each) for each in templates)])
+        merged = np.dstack([features, *(self.matched(features, each) for each in (first, recent))])
         cells = self.convolved("reduce", self.dense("merge", merged).clip(0), 2)
+        cells = cells + stretch * self.weights["stretch"]
         for name in ("context1", "context2"):
             cells = cells + self.convolved(name, cells)
         votes = self.dense("votes", cells.reshape(CELLS**2, -1))
@@ -198,9 +199,6 @@ class Picture:
         a, b, weights = self.pattern, other.pattern, self.weights * part
         powers = (a * a * weights).sum() * (b * b * weights).sum()
         return (a * b * weights).sum() / np.sqrt(powers + 1e-9)
-
-    def best_side_fit(self, other):
-        return max(self.pattern_fit(other, s > 0.1) for s in (self.x, -self.x, self.y, -self.y))
 
     def differences(self, other):
         apart = np.ma.array(np.abs(self.view - other.view), mask=self.radii >= 0.48)

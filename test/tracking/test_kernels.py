@@ -15,7 +15,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking import exact, kernels
+from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
+from patchcsk_ros.tracking.appearance.localizer import Localizer, LocalizerParameters
+from patchcsk_ros.tracking.appearance.picture import Picture, view_of
+from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
+from patchcsk_ros.tracking.dcf import phase_correlation
 from patchcsk_ros.tracking.dcf.csk import CskFilters
 from patchcsk_ros.tracking.dcf.features import FeatureParameters, describe
 from patchcsk_ros.tracking.dcf.fit import FitParameters, robust_fit
@@ -26,10 +31,7 @@ from patchcsk_ros.tracking.frame import ArrayFrame
 from patchcsk_ros.tracking.network import inputs
 from patchcsk_ros.tracking.network.inference import Network
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust import camera
-from patchcsk_ros.tracking.robust.colours import ColourModel, colour_bins
-from patchcsk_ros.tracking.robust.localizer import Localizer, LocalizerParameters
-from patchcsk_ros.tracking.robust.picture import Picture, view_of
+from patchcsk_ros.tracking.scoring import Classifier
 from support import references
 
 BUILDS = kernels.builds()
@@ -44,7 +46,7 @@ def build(request, monkeypatch):
             monkeypatch.setattr(kernels, name, each)
     fourier_grid.cache_clear()
     monkeypatch.setattr(
-        camera, "_CORRELATOR", kernels.PhaseCorrelator(FourierGrid(64, 64).transform)
+        phase_correlation, "_CORRELATOR", kernels.PhaseCorrelator(FourierGrid(64, 64).transform)
     )
     yield
     fourier_grid.cache_clear()
@@ -212,7 +214,7 @@ def network_weights(widths, draw):
     }
     weights = {name: draw(shape) * 2 / math.sqrt(shape[0]) for name, shape in shapes.items()}
     weights |= {f"{name}_bias": draw(shape[1:]) / 4 for name, shape in shapes.items()}
-    return weights | {"places": draw((64, values))}
+    return weights | {"places": draw((64, values)), "stretch": draw((cells,))}
 
 
 def test_a_network_of_any_widths(random):
@@ -221,8 +223,8 @@ def test_a_network_of_any_widths(random):
 
     weights = network_weights((8 * random.integers(1, 7, 7)).tolist(), draw)
     network, (channels, *templates) = Network(weights), draw((3, 64, 64, 5))
-    found = network.estimate(channels, *map(network.template, templates))
-    expected = references.Network(weights).estimate(channels, *templates)
+    found = network.estimate(channels, *map(network.template, templates), 0.3)
+    expected = references.Network(weights).estimate(channels, *templates, 0.3)
     assert_allclose(np.hstack(found), expected, rtol=1e-4, atol=1e-4)
 
 
@@ -315,7 +317,9 @@ def test_the_localizer_finds_the_cell_with_the_most_merit(random):
 def test_phase_correlation(random):
     image, (x, y) = texture(random, 100, 100)[..., 0], random.integers(8, 28, 2)
     before, after = image[18:82, 18:82], image[y : y + 64, x : x + 64].astype(np.float32)
-    shift, height = camera.shift_between(camera.spectrum_of(before), camera.spectrum_of(after))
+    shift, height = phase_correlation.shift_between(
+        phase_correlation.spectrum_of(before), phase_correlation.spectrum_of(after)
+    )
     expected = references.phase_correlation(fourier_grid(64, 64), before, after)
     assert_allclose([shift.real, shift.imag, height], expected, atol=1e-3)
 
@@ -326,9 +330,63 @@ def test_pictures(random):
     pixels = sample_bgr(frame, region, 24, 24, averaged=2).astype(np.float32)
     assert_allclose(first, cv2.GaussianBlur(pixels, (3, 3), 0), atol=1e-4)
     picture, old, new = Picture(first, 1.7), references.Picture(first), references.Picture(later)
-    for name in ("correlation", "pattern_fit", "best_side_fit", "differences"):
+    for name in ("correlation", "pattern_fit", "differences"):
         assert_allclose(getattr(picture, name)(later), getattr(old, name)(new), atol=1e-4)
     assert_allclose(picture.drift(later, 0.5), 0.5 * old.drift(new, 1.7), atol=1e-5)
+
+
+def test_a_thumbnail_is_found_where_it_correlates_best(random):
+    def unit(pixels):
+        centred = (pixels - pixels.mean(axis=(0, 1))).ravel()
+        return centred / math.sqrt(centred @ centred + 4 * centred.size)
+
+    size, reach, hole = 2 * random.integers(6, 24), random.integers(0, 20), random.choice([0, 2.5])
+    area, (x, y) = texture(random, size, size), random.integers(-20, 20, 2).tolist()
+    pixels, middle = texture(random, 12, 12), (size - 12) // 2
+    found = {
+        (right, down): unit(area[middle + down :, middle + right :][:12, :12]) @ unit(pixels)
+        for right in range(-middle, middle + 1)
+        for down in range(-middle, middle + 1)
+        if hole <= max(abs(right - x), abs(down - y)) <= reach
+    }
+    own = Thumbnail.of(ArrayFrame(pixels), Region(6, 6, 12, 12)).unit
+    best, *place = kernels.thumbnail_match(area, own, x, y, reach + 0.1, hole)
+    assert best == pytest.approx(max(found.values(), default=0), abs=1e-4)
+    assert place == pytest.approx(max(found, key=found.get, default=(x, y)), abs=0.51)
+    assert kernels.thumbnail_match(area, own, math.nan, math.inf, reach, hole)[0] == 0
+
+
+def test_the_classifier(random):
+    cues, units = random.integers(1, 90), 16 * random.integers(1, 5)
+    shapes = {
+        "hidden": (cues, units),
+        "hidden_bias": units,
+        "outputs": (units, 2),
+        "outputs_bias": 2,
+    }
+    weights = {name: random.normal(size=shape) for name, shape in shapes.items()}
+    row = random.normal(size=cues)
+    active = np.maximum(row @ weights["hidden"] + weights["hidden_bias"], 0)
+    expected = active @ weights["outputs"] + weights["outputs_bias"]
+    assert_allclose(Classifier(weights).score(row, None)[:2], expected, atol=1e-3)
+
+
+def test_the_exact_functions_are_those_of_math(random):
+    for value in random.normal(0, 8, 200).tolist():
+        found = (
+            exact.exp(value),
+            exact.log(abs(value)),
+            *exact.cos_and_sin(value),
+            exact.hypot(value, 3),
+        )
+        expected = (
+            math.exp(value),
+            math.log(abs(value)),
+            math.cos(value),
+            math.sin(value),
+            math.hypot(value, 3),
+        )
+        assert found == pytest.approx(expected, rel=1e-12, abs=1e-12)
 
 
 def test_arrays_that_do_not_fit_are_refused(build):
@@ -369,7 +427,7 @@ def test_every_build_on_every_machine_gives_the_same_bits(build):
     patches, picture = PatchGrid(frame, first, 3, 3, PATCHES), Picture(view_of(frame, first), 1.4)
     network = Network(network_weights([16, 24, 8, 32, 40, 8, 16], lambda s: scrambled(s) / 128 - 1))
     colours = inputs.colours_of(sample_bgr(frame, first, 64, 64))
-    spectrum, results = camera.spectrum_of(sample_grey(frame, first, 64, 64)), []
+    spectrum, results = phase_correlation.spectrum_of(sample_grey(frame, first, 64, 64)), []
     for step in range(12):
         region = Region(100 + step / 3, 80 - step / 5, 42 + step, 30, step / 50)
         view = localizer.view(frame, region._replace(roll=0))
@@ -378,14 +436,14 @@ def test_every_build_on_every_machine_gives_the_same_bits(build):
         patches.train(frame, region, matches.trusted)
         fit = robust_fit(patches.offsets, matches.shifts, matches.confidences, 1.4, FitParameters())
         channels = inputs.channels(sample_bgr(frame, region, 64, 64, 2), colours, colours)
-        moved = camera.spectrum_of(sample_grey(frame, region, 64, 64))
-        shift, height = camera.shift_between(spectrum, moved)
+        moved = phase_correlation.spectrum_of(sample_grey(frame, region, 64, 64))
+        shift, height = phase_correlation.shift_between(spectrum, moved)
         results += [localizer.response(view), localizer.colour_shares(view, localizer.colours)]
         results += [localizer.scan(frame, first, [])[2:], localizer.colour_contrast(view, first)]
         results += [*fit, patches.vote(matches, fit.growth), shift.real, shift.imag, height]
         results += [*network.estimate(channels, *[network.template(channels)] * 2)]
-        results += [picture.drift(seen, 1), picture.best_side_fit(seen), *picture.differences(seen)]
-    assert zlib.crc32(np.hstack(results).astype("<f8").tobytes()) == 1744020219
+        results += [picture.drift(seen, 1), picture.pattern_fit(seen), *picture.differences(seen)]
+    assert zlib.crc32(np.hstack(results).astype("<f8").tobytes()) == 2718684570
 
 
 @pytest.mark.parametrize(("left_out", "words"), [("*.so", "not built"), ("fit.py", "have changed")])

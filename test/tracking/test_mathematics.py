@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 import pytest
 
+from patchcsk_ros.tracking.appearance.keyframe import Keyframe
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.camera_motion import CameraMotion
 from patchcsk_ros.tracking.dcf import csk
 from patchcsk_ros.tracking.dcf.antialiasing import SmoothedFrame
 from patchcsk_ros.tracking.dcf.features import FeatureParameters, describe
@@ -18,8 +20,6 @@ from patchcsk_ros.tracking.dcf.sampling import sample_bgr, sample_grey
 from patchcsk_ros.tracking.frame import ArrayFrame, take_window
 from patchcsk_ros.tracking.paper import PATCHES
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.camera import CameraMotion, CameraParameters
-from patchcsk_ros.tracking.robust.keyframe import Keyframe, KeyframeParameters
 from support.scenes import START, moved, picture
 
 RANDOM = np.random.default_rng(0)
@@ -240,20 +240,20 @@ def test_the_memory_merges_its_closest_views_and_keeps_the_first():
 @pytest.mark.parametrize("shift", [(0, 0), (13.5, -6), (-40, 25.5)])
 def test_the_camera_shift_is_that_of_the_background(shift):
     image = picture(size=(640, 480))
-    camera = CameraMotion(ArrayFrame(image), Region(320, 240, 20, 20), CameraParameters())
+    camera = CameraMotion(ArrayFrame(image), Region(320, 240, 20, 20))
     after = cv2.warpAffine(image, np.column_stack([np.eye(2), shift]), (640, 480))
-    camera.update(ArrayFrame(after), Region(320, 240, 20, 20))
-    assert camera.step == pytest.approx(complex(*shift), abs=0.6)
-    camera.update(ArrayFrame(picture(size=(640, 480), seed=1)), Region(320, 240, 20, 20))
-    assert (camera.step, camera.is_known, camera.has_changed) == (0, False, True)
+    step = camera.update(ArrayFrame(after), Region(320, 240, 20, 20))
+    assert step.shift == pytest.approx(complex(*shift), abs=0.6)
+    step = camera.update(ArrayFrame(picture(size=(640, 480), seed=1)), Region(320, 240, 20, 20))
+    assert (step.shift, step.is_lost) == (0, True)
 
 
 def test_the_keyframe_undoes_a_drift():
     frame, true = ArrayFrame(picture(START)), Region.of(START)
-    keyframe = Keyframe(frame, true, KeyframeParameters(anchor_correlation=0.8))
+    keyframe = Keyframe(frame, true, np.zeros(4), 0)
     region = true.shifted(0.01, -0.01).scaled(1.03, 0.98).turned(0.03)
     for _ in range(10):
-        step = keyframe.compare(frame, region, 0, 0.03)
+        step = keyframe.drift(keyframe.compare(frame, region).view, 0.8)
         region = region.shifted(*step.shift).scaled(*step.growth).turned(step.roll)
     assert region[:4] == pytest.approx(true[:4], abs=0.15)
     assert region.roll == pytest.approx(0, abs=0.003)

@@ -12,8 +12,7 @@ import pytest
 from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation.metrics import Scores
 from patchcsk_ros.sim import scene
-from patchcsk_ros.tracking.robust.confidence import Belief, ConfidenceParameters, Custody
-from patchcsk_ros.tracking.robust.proposals import sweep
+from patchcsk_ros.tracking.search import sweep
 from support.scenes import START, drift, follow, moved, noisy, picture, states
 
 VGA = (640, 480)
@@ -180,16 +179,9 @@ def test_a_box_that_has_one_corner_in_the_frame_can_be_started():
 
 
 def test_a_moment_of_doubt_lowers_the_score_for_seconds():
-    levels = ConfidenceParameters()
-    belief, custody = Belief(3.0, levels), Custody(levels)
-    unbroken = custody.score(belief)
-    custody.note(0.0, 0.03)
-    scores = []
-    for _ in range(30):
-        scores.append(custody.score(belief))
-        custody.note(3.0, 1.0)
-    assert unbroken > 0.8 > scores[5] > scores[0] >= 0.5
-    assert scores[-1] == unbroken
+    results = follow([picture(START)] * 30 + [picture()] * 3 + [picture(START)] * 1200, START)
+    before, after, healed = (results[index].score for index in (29, 90, -1))
+    assert 0.5 < after < healed - 0.02 < before
 
 
 def test_a_finished_search_lets_go_of_its_frames_at_once():

@@ -57,14 +57,14 @@ def test_rho_zero_freezes_the_size(config):
 
 
 def test_a_new_grid_keeps_the_box_and_the_scale(config):
-    tracker = Tracker(config)
-    tracker.init(picture(START), START)
-    for index in range(20):
-        before = tracker.update(picture(START.grown(1.01**index)))
+    tracker, frames = Tracker(config), [picture(START.grown(1.01**n)) for n in (0, *range(20), 19)]
+    tracker.init(frames[0], START)
+    for frame in frames[1:-1]:
+        tracker.update(frame)
     tracker.configure(config.changed({"U": 4, "V": 2}))
-    after = tracker.update(picture(START.grown(1.01**19)))
+    after = tracker.update(frames[-1])
     assert len(after.patches) == 8
-    assert after.scale == pytest.approx(before.scale, rel=0.01)
+    assert after.scale == pytest.approx(follow(frames, START, config)[-1].scale, rel=0.01)
     assert after.scale[0] > 1.1
 
 
@@ -117,6 +117,10 @@ def test_odd_boxes_are_tracked(config, box):
     assert results[-1].box.iou(boxes[-1]) > 0.75
 
 
+# Of 8.3 million. The default method also samples for its network, its memory and its survey.
+PIXELS_READ = {"paper": 60_000, "robust": 250_000}
+
+
 class CountingFrame:
     def __init__(self, image):
         self.image, self.pixels = image, 0
@@ -135,7 +139,7 @@ def test_reads_few_pixels_whatever_the_size_of_frame_and_box(config, box):
     results = follow(frames, Box(*box), config)
     assert states(results) == {"tracking"}
     assert results[-1].box.iou(Box(*box)) > 0.95
-    assert 0 < max(frame.pixels for frame in frames[1:]) < 60_000
+    assert 0 < max(frame.pixels for frame in frames[1:]) < PIXELS_READ[config.method]
 
 
 def test_a_second_init_is_a_fresh_tracker(config):

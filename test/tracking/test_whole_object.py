@@ -51,7 +51,15 @@ def turning_parcel(mujoco):
 def test_the_box_does_not_shrink_to_one_face_of_a_printed_parcel(turning_parcel):
     frames, boxes = turning_parcel
     found = ious(follow(frames, boxes[0]), boxes)
-    assert (found.min() > 0.4, found.mean() > 0.75) == (True, True)
+    assert (found.min() > 0.5, found.mean() > 0.8) == (True, True)
+
+
+def test_a_flat_card_that_narrows_gets_no_second_face():
+    def least_overlap(seed):
+        boxes = [Box.around(120 + seed % 2 * 1.2 * n, 120, 70 * 0.992**n, 60) for n in range(70)]
+        return ious(follow((picture(box, seed=seed) for box in boxes), boxes[0]), boxes).min()
+
+    assert sum(least_overlap(seed) > 0.8 for seed in range(30, 50)) >= 17
 
 
 def test_a_plain_can_is_kept_while_its_shading_changes(mujoco):
@@ -77,7 +85,9 @@ def test_rho_and_a_single_column_or_row_hold_the_size_here_too(turning_parcel, c
 def test_mean_overlap_on_random_solids(mujoco):
     found = []
     for seed in range(12):
-        frames, stamps, boxes = zip(*filmed(Episode(seed, [], Setup(is_solid=True))), strict=True)
+        frames, stamps, boxes, _ = zip(
+            *filmed(Episode(seed, [], Setup(is_solid=True))), strict=True
+        )
         found.append(ious(follow(frames, boxes[0], stamps=stamps), boxes).mean())
     assert np.mean(found) > 0.85
 
@@ -105,12 +115,19 @@ def hunting_white_balance(frame, index):
     return cv2.transform(frame, np.diag([1 + tint, 1, 1 - tint]))
 
 
+def flicker_bands(frame, index):
+    phases = np.linspace(0, 2.7, len(frame)) + index / 3
+    return (frame * (1 - 0.5 * np.sin(np.pi * phases) ** 2)[:, None, None]).astype(np.uint8)
+
+
 def night_mode(frame, index):
     return cv2.transform(frame, np.tile([0.1, 0.2, 0.7], (3, 1)) * min(0.3 + 0.1 * index, 1))
 
 
 @pytest.mark.parametrize("name", ["vot/ball", "otb/Toy", "vot/bicycle"])
-@pytest.mark.parametrize("fault", [hunting_exposure, hunting_white_balance, night_mode])
+@pytest.mark.parametrize(
+    "fault", [hunting_exposure, hunting_white_balance, night_mode, flicker_bands]
+)
 def test_a_camera_that_hunts_or_switches_does_not_cost_the_target(videos, name, fault):
     (target,) = find_targets([videos / name])
     frames, boxes = opening(target, 120), target.truth[:120]

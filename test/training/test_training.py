@@ -1,5 +1,6 @@
 """The shipped network, its examples, and with PyTorch its training."""
 
+import argparse
 from importlib import resources
 
 import cv2
@@ -9,14 +10,19 @@ import pytest
 from patchcsk_ros import Box
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.sim.painting import clutter
+from patchcsk_ros.tracking import scoring
 from patchcsk_ros.tracking.frame import ArrayFrame
 from patchcsk_ros.tracking.network import inputs
 from patchcsk_ros.tracking.network.inference import Network, shipped
 from support.scenes import drift, picture
 from training import layers, reference
-from training.examples import KINDS, SAMPLES, Examples
+from training.classifier.examples import run
+from training.examples import KINDS, SAMPLES, Examples, Material
 from training.figures import figure
 from training.footage import is_for_validation, read_clip
+from training.photos import Pose, posed, read_photos
+from training.scenes import mix
+from training.scenes.sources import add_arguments, read_sources
 
 WEIGHTS = resources.files("patchcsk_ros.tracking.network") / "weights.npz"
 
@@ -26,12 +32,24 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("video")
     for seed, name in enumerate(["one_a", "one_b", "two"]):
         (root / name / "img").mkdir(parents=True)
-        boxes = drift(6, 2, 1)
+        boxes = drift(30, 2, 1)
         for index, box in enumerate(boxes):
             cv2.imwrite(str(root / name / f"img/{index}.png"), picture(box, seed=seed))
         rows = (f"{b.x + 1},{b.y + 1},{b.width},{b.height}\n" for b in boxes)
         (root / name / "groundtruth_rect.txt").write_text("".join(rows))
     return root
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folders = tmp_path_factory.mktemp("pictures"), tmp_path_factory.mktemp("masks")
+    for seed in range(3):
+        mask = cv2.ellipse(
+            np.zeros((240, 320), np.uint8), ((150, 110), (120, 70), 30 * seed), 255, -1
+        )
+        for place, pixels in zip(folders, (clutter(320, 240, seed), mask), strict=True):
+            cv2.imwrite(str(place / f"{seed}.png"), pixels)
+    return folders
 
 
 def test_the_shipped_inference_gives_the_trained_models_answers():
@@ -59,12 +77,35 @@ def test_a_figures_box_is_tight_and_holds_what_is_left_of_its_first_view(seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_examples_depend_on_their_seed_alone(folder, kind):
+def test_examples_depend_on_their_seed_alone(folder, photos, kind):
     clips, figures = list(map(read_clip, find_targets([folder]))), [figure(0), figure(1)]
-    first, again, other = (Examples(clips, figures, [seed]).group(kind) for seed in (0, 0, 1))
+    material = Material(clips, figures, read_photos(*photos))
+    first, again, other = (Examples(material, [seed]).group(kind) for seed in (0, 0, 1))
     assert first.channels.shape == (2 + SAMPLES, inputs.PIXELS, inputs.PIXELS, inputs.CHANNELS)
     np.testing.assert_equal(first, again)
     assert not np.array_equal(first.channels, other.channels)
+
+
+def test_a_photos_box_is_around_its_object_however_it_bends(photos):
+    random = np.random.default_rng(0)
+    for photo in read_photos(*photos):
+        pixels, box, _ = posed(photo, Pose().wandered(1, random))
+        assert Box(*cv2.boundingRect(pixels[..., 3] // 128)).iou(box) > 0.85
+
+
+def test_a_photo_without_a_mask_is_refused(photos, tmp_path):
+    with pytest.raises(ValueError, match=r"0\.png needs a mask"):
+        read_photos(photos[0], tmp_path)
+
+
+@pytest.mark.parametrize("kind", [mix.RECORDED, mix.STAGED])
+def test_a_scenes_truth_is_where_the_tracker_finds_the_target(folder, photos, tmp_path, kind):
+    add_arguments(parser := argparse.ArgumentParser())
+    options = [str(each) for each in (folder, "--photos", *photos, "--work", tmp_path)]
+    sources = read_sources(parser.parse_args(options))
+    runs = [run(mix.scene(sources, seed, kind), scoring.shipped()) for seed in [*range(8), 0]]
+    assert np.median([each.measures.precision for each in runs]) > 0.8
+    np.testing.assert_equal(runs[0].rows, runs[-1].rows)
 
 
 def test_targets_that_share_footage_are_validated_together():
@@ -80,8 +121,8 @@ def test_a_model_that_is_exported_gives_the_same_answers():
     torch.manual_seed(0)
     model = Model()
     for _ in range(20):  # so that the normalisation has something to fold in
-        model(torch.from_numpy(reference.channels())[None])
-    expected = model.answers(reference.channels())
+        model(torch.from_numpy(reference.channels())[None], torch.zeros(SAMPLES))
+    expected = model.answers(reference.channels(), reference.STRETCHES)
     np.testing.assert_allclose(reference.answers(Network(model.exported())), expected, atol=0.01)
 
 

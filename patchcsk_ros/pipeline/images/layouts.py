@@ -80,6 +80,8 @@ class PackedImage(Image):
         }.get((channels, red_first))
 
     def window(self, rows: slice, columns: slice) -> Pixels:
+        if self._conversion is None and not self.is_deep:
+            return self.samples[rows, columns]
         pixels = self._to_bytes(take_window(self.samples, rows, columns))
         return pixels if self._conversion is None else cv2.cvtColor(pixels, self._conversion)
 

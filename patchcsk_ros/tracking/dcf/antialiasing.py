@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.dcf.sampling import sample_grey
@@ -29,8 +33,9 @@ class SmoothedFrame:
             _denser(rows, self.height),
             _denser(columns, self.width),
         )
-        smooth: Pixels = cv2.blur(self._frame.window(ys, xs), (across, down))
-        return smooth.take(at_rows, axis=0, mode="clip").take(at_columns, axis=1, mode="clip")
+        sums = _sums(self._frame.window(ys, xs), across, down)
+        sums = sums.take(at_rows, axis=0, mode="clip").take(at_columns, axis=1, mode="clip")
+        return ((sums + across * down // 2) // (across * down)).astype(np.uint8)
 
 
 def aliases(frame: Frame, region: Region) -> bool:
@@ -39,9 +44,21 @@ def aliases(frame: Frame, region: Region) -> bool:
         return False
     coarse = sample_grey(SmoothedFrame(frame), region, _SAMPLES, _SAMPLES)
     middle = Region(round(region.x), round(region.y), _LEAST_SIDE, _LEAST_SIDE)
-    pixels = sample_grey(frame, middle, _LEAST_SIDE, _LEAST_SIDE).astype(np.float32)
-    fine = pixels - cv2.blur(pixels, (round(region.side / _SAMPLES) | 1,) * 2)
-    return bool(fine.std() > _FINE_SHARE * coarse.std() + _NOISE_LEVELS)
+    pixels = sample_grey(frame, middle, _LEAST_SIDE, _LEAST_SIDE)
+    side = round(region.side / _SAMPLES) | 1
+    fine = _spread(pixels.astype(np.int32) * side**2 - _sums(pixels, side, side)) / side**2
+    return fine > _FINE_SHARE * _spread(coarse) + _NOISE_LEVELS
+
+
+def _sums(pixels: Pixels, across: int, down: int) -> NDArray[np.int32]:
+    """Whole numbers, which every version of OpenCV adds up alike."""
+    sums: NDArray[np.int32] = cv2.boxFilter(pixels, cv2.CV_32S, (across, down), normalize=False)
+    return sums
+
+
+def _spread(levels: NDArray[Any]) -> float:
+    values = levels.ravel().tolist()
+    return math.sqrt(len(values) * sum(v * v for v in values) - sum(values) ** 2) / len(values)
 
 
 def _denser(thin: slice, limit: int) -> tuple[slice, list[int], int]:

@@ -41,11 +41,14 @@ if TYPE_CHECKING:
     from patchcsk_ros.tracking.kernels.memory_filter import *
     from patchcsk_ros.tracking.kernels.network import *
     from patchcsk_ros.tracking.kernels.patches import *
+    from patchcsk_ros.tracking.kernels.perceptron import *
     from patchcsk_ros.tracking.kernels.phase_correlation import *
     from patchcsk_ros.tracking.kernels.picture import *
     from patchcsk_ros.tracking.kernels.sampling import *
+    from patchcsk_ros.tracking.kernels.scalars import *
     from patchcsk_ros.tracking.kernels.shifts import *
     from patchcsk_ros.tracking.kernels.smoothing import *
     from patchcsk_ros.tracking.kernels.sums import *
+    from patchcsk_ros.tracking.kernels.thumbnails import *
 else:
     globals().update({name: each for name, each in vars(builds()[-1]).items() if name[0] != "_"})

@@ -265,7 +265,7 @@ def _match(
     work = Workspace()
     likeness = _layer(work, template[0], features, 1, 1, False)
     for at in range(0, likeness.side * likeness.pitch, LANES):
-        store(likeness.data + at, exponentials(clipped(load(likeness.data + at), -30, 30)))
+        store(likeness.data + at, exponentials(clipped(load(likeness.data + at), -30, 75)))
     sums = _layer(work, template[1], likeness, 1, 1, False)
     if sums.depth <= count:
         raise ValueError("the template is another network's")
@@ -279,9 +279,18 @@ def _match(
 
 
 def network_estimate(
-    layers: Any, channels: Any, first: Any, recent: Any, cell_places: Any, least_side: cython.double
+    layers: Any,
+    channels: Any,
+    first: Any,
+    recent: Any,
+    added: Any,
+    cell_places: Any,
+    least_side: cython.double,
 ) -> Any:
-    """The offset, the expected errors, and the rest of the last layer with its padding."""
+    """The offset, the expected errors, and the rest of the last layer with its padding.
+
+    `added` goes to every cell of the reduced map.
+    """
     work = Workspace()
     features = _trunk(work, layers, channels)
     depth: cython.int = len(layers["keys"]) - 1
@@ -296,6 +305,9 @@ def network_estimate(
     cells = _layer(
         work, layers["reduce"], _layer(work, layers["merge"], merged, 1, 1, True), 3, 2, True
     )
+    extra = work.floats(added, cells.depth)
+    for cell in range(cells.side * cells.side):
+        add_scaled(_cell(cells, cell), extra, 1, cells.depth)
     cells = _residual(work, layers["context2"], _residual(work, layers["context1"], cells))
     votes = _layer(work, layers["votes"], cells, 1, 1, False)
     summary = _layer(work, layers["summary"], cells, 3, 2, True)

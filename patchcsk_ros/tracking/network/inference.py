@@ -49,14 +49,24 @@ class Network:
             for name in weights
             if f"{name}_bias" in weights
         }
+        self._stretch = _layer(np.empty((0, len(weights["stretch"]))), weights["stretch"])
         self._scores = len(weights["outputs_bias"]) - 4
 
     def template(self, channels: Floats) -> Template:
         return Template(*kernels.network_template(self._layers, channels, self._places))
 
-    def estimate(self, channels: Floats, first: Template, recent: Template) -> Estimate:
+    def estimate(
+        self, channels: Floats, first: Template, recent: Template, stretch: float = 0
+    ) -> Estimate:
+        """`stretch` is the logarithm of the box's aspect over the first one's."""
         offset, errors, scores = kernels.network_estimate(
-            self._layers, channels, first, recent, CELL_PLACES, LEAST_SIDE
+            self._layers,
+            channels,
+            first,
+            recent,
+            self._stretch * np.float32(stretch),
+            CELL_PLACES,
+            LEAST_SIDE,
         )
         return Estimate(offset, errors, *scores[: self._scores])
 

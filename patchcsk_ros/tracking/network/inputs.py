@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
 from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
-from patchcsk_ros.tracking.robust.colours import ColourModel, colour_bins
 
 PIXELS, SIDES = 64, 2.0  # a sample is so many pixels across, and spans so many of the box's sides
 CHANNELS = 5

@@ -1,0 +1,1 @@
+"""What the target looks like. Each model here proposes, measures and learns."""

@@ -1,0 +1,67 @@
+"""One exact picture of the target, kept for as long as it still fits.
+
+Models that learn on every frame cannot notice what happens slowly. Against a fixed picture, both a
+drift of size or roll and a creeping occluder add up until they are plain.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from patchcsk_ros.tracking.appearance.picture import Picture, view_of
+from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.dcf.fit import Fit
+from patchcsk_ros.tracking.exact import log
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.region import Region
+
+_LARGEST_STEP = 0.07
+_STRIP, _HALF = 4, 12  # of the 22 lines across the picture
+_CLEAR_SHARE = 0.1
+
+
+class Comparison(NamedTuple):
+    """The last three are logarithms of differences, with 0 at a tenth of the picture's spread.
+
+    An occluder changes a strip along one side utterly, and leaves the opposite side as it was.
+    """
+
+    view: Floats
+    fit: float
+    pattern_fit: float  # of the detail alone, which a shadow leaves as it is
+    changed_strip: float
+    opposite_strip: float
+    opposite_half: float
+
+
+class Keyframe:
+    """`offset` is the one that the box had when the picture was taken."""
+
+    def __init__(self, frame: Frame, region: Region, offset: Floats, time: float) -> None:
+        self._picture = Picture(view_of(frame, region), region.width / region.height)
+        self.shape, self.offset, self.taken_at = region.shape, offset, time
+
+    def fit(self, frame: Frame, region: Region) -> float:
+        return self._picture.correlation(view_of(frame, region))
+
+    def compare(self, frame: Frame, region: Region) -> Comparison:
+        picture, view = self._picture, view_of(frame, region)
+        level = picture.levels(_CLEAR_SHARE)
+        sides = [
+            [
+                math.fsum(part) / len(part) / level + 0.2
+                for part in (s[:_STRIP], s[-_STRIP:], s[-_HALF:])
+            ]
+            for s in picture.differences(view)
+        ]
+        side = max(sides, key=lambda each: each[0] / (each[1] + 0.5))
+        return Comparison(
+            view, picture.correlation(view), picture.pattern_fit(view), *map(log, side)
+        )
+
+    def drift(self, view: Floats, gain: float) -> Fit:
+        """A step toward where the picture fits best."""
+        step = self._picture.drift(view, gain).clip(-_LARGEST_STEP, _LARGEST_STEP)
+        x, y, wider, taller, roll = step.tolist()
+        return Fit((x, y), (1 + wider, 1 + taller), roll)

@@ -1,0 +1,34 @@
+"""A view of the target, as the network takes it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from patchcsk_ros.tracking.appearance.colours import ColourModel
+from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.exact import log
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.network import inputs
+from patchcsk_ros.tracking.network.inference import Estimate, Template, shipped
+
+
+class NetworkView:
+    """Only its pixels are taken at once, since the network may never be asked about it."""
+
+    def __init__(self, frame: Frame, box: Box) -> None:
+        self._pixels, self.aspect = inputs.sample(frame, box), box.width / box.height
+
+    @cached_property
+    def colours(self) -> ColourModel:
+        return inputs.colours_of(self._pixels)
+
+    @cached_property
+    def template(self) -> Template:
+        return shipped().template(inputs.channels(self._pixels, self.colours, self.colours))
+
+
+def estimate(frame: Frame, box: Box, first: NetworkView, recent: NetworkView) -> Estimate:
+    """`first` says how the user wants the target boxed, and `recent` how it looks now."""
+    channels = inputs.channels(inputs.sample(frame, box), first.colours, recent.colours)
+    stretch = log(box.width / box.height / first.aspect)
+    return shipped().estimate(channels, first.template, recent.template, stretch)

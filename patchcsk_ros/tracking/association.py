@@ -1,0 +1,95 @@
+"""Whose a sighting is: the target's or a distractor's, by their Kalman filters."""
+
+from __future__ import annotations
+
+import enum
+import math
+
+from patchcsk_ros.tracking.distractors import Distractor, touches
+from patchcsk_ros.tracking.exact import log, square
+from patchcsk_ros.tracking.moment import Moment
+from patchcsk_ros.tracking.region import Region
+from patchcsk_ros.tracking.target import Target
+from patchcsk_ros.tracking.track import Sighting, Track
+
+_LEAVING_SHARE = 0.8
+
+
+class Owner(enum.Enum):
+    TARGET = enum.auto()  # if the classifier agrees
+    DISTRACTOR = enum.auto()
+    EITHER = enum.auto()
+
+
+def follow_distractors(now: Moment, target: Target) -> None:
+    lead = target.lead
+    is_followed = target.is_reported and not target.is_contested
+
+    def target_claim(region: Region) -> float:
+        if is_followed:
+            return math.inf if touches(now, region, [lead.expected]) else -math.inf
+        return target.course.nearness(region.centre)
+
+    target.distractors.follow(now, target_claim)
+
+
+def note_contact(now: Moment, target: Target) -> None:
+    """A twin that passes behind leaves the target's picture whole. One in front does not."""
+    near = [d.region for d in target.distractors.known if d.is_twin and d.motion.unseen < 2]
+    lead = target.lead
+    if touches(now, lead.expected, near):
+        target.is_contested |= (
+            lead.appearance.keyframe.fit(now.frame, lead.expected) < now.parameters.anchor_fit
+        )
+    elif target.is_reported:
+        target.is_contested = False
+
+
+def owner_of(
+    now: Moment, target: Target, track: Track, seen: Sighting
+) -> tuple[Owner, Distractor | None]:
+    """Also the twin that has or shares the claim, if that is a known one."""
+    p, region, is_new = now.parameters, seen.parts.region, not track.evidence and track.origin
+    if is_new and not _may_have_come(now, target, region):
+        return Owner.DISTRACTOR, None
+    rivals = [each for each in target.distractors.open_to(region) if each.is_twin]
+    if not rivals or seen.similarity < p.distractor_correlation:
+        return Owner.TARGET, None
+    is_unbroken = not (track.origin or target.is_contested)
+    motion = target.course if is_new or target.is_contested else track.motion
+    rival = max(rivals, key=lambda each: each.motion.nearness(region.centre))
+    # A twin's filter is the less precise, which must not count for the target.
+    as_near = motion.nearness(motion.place + region.centre - rival.motion.place)
+    lead = motion.nearness(region.centre) - max(rival.motion.nearness(region.centre), as_near)
+    if lead > (-p.margin if is_unbroken and target.is_reported else p.margin):
+        return Owner.TARGET, None
+    return Owner.DISTRACTOR if lead < -p.margin else Owner.EITHER, rival
+
+
+def _may_have_come(now: Moment, target: Target, region: Region) -> bool:
+    """The gate. Where there are many twins, the target must also be likelier there than another."""
+    course, twins = target.course, target.distractors.twins
+    if twins > 1:
+        area = now.frame.width * now.frame.height / square(course.side)
+        return course.nearness(region.centre) > log(math.tau * (twins - 1) / area)
+    # What has left the picture can come back by any edge, as in a panorama.
+    has_left = target.certain_share < _LEAVING_SHARE and not twins
+    return has_left or course.is_in_gate(region.centre)
+
+
+def assign(now: Moment, target: Target, track: Track, seen: Sighting) -> Owner:
+    """Hands a sighting that is not the target's to its distractor."""
+    p, region = now.parameters, seen.parts.region
+    owner, rival = owner_of(now, target, track, seen)
+    if rival and owner is Owner.EITHER:
+        rival.relevant_at = now.time
+    elif rival and rival.motion.unseen:
+        rival.see(now, region)
+    elif (
+        not rival
+        and owner is Owner.DISTRACTOR
+        and seen.is_twin(p)
+        and target.usual.seconds > p.least_known_seconds
+    ):
+        target.distractors.add(now, region, seen.thumbnail, seen.similarity)
+    return owner

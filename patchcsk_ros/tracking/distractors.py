@@ -1,0 +1,99 @@
+"""Other objects that look like the target. They are followed cheaply, by a thumbnail each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
+from patchcsk_ros.tracking.moment import Moment
+from patchcsk_ros.tracking.motion import Motion
+from patchcsk_ros.tracking.region import Region
+
+_LEAST_REACH, _MOST_REACH = 0.25, 1.0  # in sides, around where one is expected
+_SAME_PLACE = 0.6
+
+
+@dataclass(eq=False)
+class Distractor:
+    """A twin is so like the target that only motion can tell the two apart."""
+
+    shape: Region
+    motion: Motion
+    thumbnail: Thumbnail
+    similarity: float  # to the target
+    is_twin: bool
+    relevant_at: float  # when it was last seen, or last made the target ambiguous
+
+    @property
+    def region(self) -> Region:
+        return self.shape.at(self.motion.place)
+
+    def see(self, now: Moment, region: Region) -> None:
+        self.motion.update(region)
+        self.relevant_at = now.time
+
+
+class Distractors:
+    """`twins` counts all that there have been."""
+
+    def __init__(self) -> None:
+        self.known: list[Distractor] = []
+        self.twins = 0
+
+    def in_sight(self, twins_only: bool = False) -> list[Region]:
+        return [d.region for d in self.known if not d.motion.unseen and d.is_twin >= twins_only]
+
+    def open_to(self, region: Region) -> list[Distractor]:
+        """Those that could be at `region`, since they are not in sight elsewhere."""
+        return [d for d in self.known if d.motion.unseen or d.region.sides_to(region) < _SAME_PLACE]
+
+    def add(self, now: Moment, region: Region, thumbnail: Thumbnail, similarity: float) -> None:
+        p = now.parameters
+        if any(region.sides_to(each) < _SAME_PLACE for each in self.in_sight()):
+            return
+        is_twin = similarity > p.twin_correlation
+        # A twin that has been out of sight is more likely back than joined by another.
+        missing = [d for d in self.known if d.is_twin and d.motion.unseen and is_twin]
+        missing = [
+            d
+            for d in missing
+            if d.motion.is_in_gate(region.centre) and now.share_of(d.region) > 0.5
+        ]
+        if missing:
+            self.known.remove(max(missing, key=lambda d: d.motion.nearness(region.centre)))
+        self.twins += is_twin and not missing
+        self.known.append(
+            Distractor(region, Motion(region, p), thumbnail, similarity, is_twin, now.time)
+        )
+        if len(self.known) > p.distractors:
+            self.known.remove(
+                min(self.known, key=lambda d: (d.is_twin, d.relevant_at, d.similarity))
+            )
+
+    def remove_at(self, region: Region) -> None:
+        self.known = [d for d in self.known if d.region.sides_to(region) > _SAME_PLACE]
+
+    def follow(self, now: Moment, target_claim: Callable[[Region], float]) -> None:
+        """Each takes its best match, unless the target or another has as good a claim to it."""
+        p, taken = now.parameters, list[Region]()
+        self.known = [d for d in self.known if now.time - d.relevant_at < p.distractor_seconds]
+        for each in sorted(self.known, key=lambda d: d.motion.unseen):
+            expected = each.region
+            if now.share_of(expected) < 0.5:
+                continue
+            reach = min(_LEAST_REACH + 2 * each.motion.deviation, _MOST_REACH)
+            around = Surroundings.of(now.frame, expected, 1 + 2 * reach)
+            correlation, place = around.match(each.thumbnail, expected.centre, reach)
+            found = expected.at(place)
+            if correlation < p.distractor_correlation or touches(now, found, taken):
+                continue
+            if each.motion.nearness(place) - target_claim(found) > p.margin:
+                each.see(now, found)
+                each.thumbnail = each.thumbnail if each.is_twin else Thumbnail.of(now.frame, found)
+                taken.append(found)
+
+
+def touches(now: Moment, region: Region, others: Iterable[Region]) -> bool:
+    near = (other for other in others if region.sides_to(other) < 2)
+    return any(region.box().iou(other.box()) > now.parameters.touching_iou for other in near)

@@ -1,0 +1,52 @@
+"""Frames on which little has changed. The filters move the box; nothing is scored or learned."""
+
+from __future__ import annotations
+
+from patchcsk_ros.tracking.appearance.model import Parts
+from patchcsk_ros.tracking.moment import Moment
+from patchcsk_ros.tracking.target import Target
+from patchcsk_ros.tracking.track import Track
+
+_ROUNDING_SECONDS = 1e-3
+_TWIN_SIDES = 1.3
+
+
+def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
+    """Moves the lead; None if this frame needs a full step."""
+    p, lead = now.parameters, target.lead
+    if target.search or not (target.is_reported and lead.evidence and lead.log_odds > p.fast_level):
+        return None
+    seen, score = lead.evidence
+    is_exact = seen.comparison.fit > p.exact_fit
+    longest = p.fast_seconds * (1 + is_exact)
+    if unscored_for > longest - _ROUNDING_SECONDS or score.occlusion > 0:
+        return None
+    twins = (each.region for each in target.distractors.known if each.is_twin)
+    if target.usual.seconds < p.fast_seconds or any(
+        lead.region.sides_to(t) < _TWIN_SIDES for t in twins
+    ):
+        return None
+    parts = _by_patches(now, lead) if lead.appearance.last.continuity > p.fast_continuity else None
+    if not (parts or is_exact):  # any change in an exact picture may be an occluder
+        parts = _by_localizer(now, lead, seen.candidate.peak)
+    if parts:
+        lead.region = parts.region
+        lead.motion.update(parts.region)
+        target.note_certain(now)
+    return parts
+
+
+def _by_patches(now: Moment, lead: Track) -> Parts | None:
+    p, expected, last = now.parameters, lead.expected, lead.appearance.last
+    parts = lead.appearance.match(now.frame, expected, 1.0, now.config)
+    least = max(1 - p.fast_mismatch * (1 - last.continuity) - p.fast_tolerance, p.fast_continuity)
+    is_calm = parts.continuity > least and parts.height > p.fast_share * last.height
+    return parts if is_calm and expected.sides_to(parts.region) < p.fast_sides else None
+
+
+def _by_localizer(now: Moment, lead: Track, peak: float) -> Parts | None:
+    p, expected = now.parameters, lead.expected
+    found = lead.appearance.localizer.find(now.frame, expected)
+    if found.peak < p.fast_share * peak or expected.sides_to(found.region) > 2 * p.fast_sides:
+        return None
+    return lead.appearance.match(now.frame, found.region, 1 - p.localizer_share, now.config)

@@ -1,0 +1,28 @@
+"""What every part of a step is given about the present."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from patchcsk_ros.tracking.camera_motion import CameraMotion
+from patchcsk_ros.tracking.config import TrackerConfig
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.parameters import Parameters
+from patchcsk_ros.tracking.region import Region
+
+
+class Moment(NamedTuple):
+    """`time` is in seconds since the first box."""
+
+    frame: Frame
+    time: float
+    camera: CameraMotion
+    config: TrackerConfig
+    parameters: Parameters
+
+    def share_of(self, region: Region) -> float:
+        """How much of it is in the frame."""
+        return region.share_in(self.frame.width, self.frame.height)
+
+    def kept_in(self, region: Region) -> Region:
+        return region.kept_in(self.frame.width, self.frame.height)

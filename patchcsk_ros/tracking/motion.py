@@ -1,0 +1,91 @@
+"""The Kalman filter that every track has: constant velocity over the background."""
+
+from __future__ import annotations
+
+import copy
+import math
+
+from patchcsk_ros.tracking.camera_motion import CameraStep
+from patchcsk_ros.tracking.exact import exp, length, log, rate_over, square
+from patchcsk_ros.tracking.parameters import Parameters
+from patchcsk_ros.tracking.region import Region
+
+_FIRST_SPEED = 2.0  # sides a second, as a deviation
+_LARGEST_JITTER, _FASTEST_RATE = 0.25, 0.26  # one jump says little of the jitter
+
+
+class Motion:
+    """Places are in pixels, as x + iy. Both axes share one covariance, which is in sides.
+
+    The noises follow the jitter, which is half the root mean square of the recent innovations.
+    """
+
+    def __init__(self, region: Region, parameters: Parameters) -> None:
+        self.place, self.velocity, self.side = region.centre, 0j, region.side
+        self.jitter, self.unseen, self._parameters = parameters.first_jitter, 0.0, parameters
+        self._of_place, self._shared = square(self.jitter), 0.0
+        self._of_velocity = square(_FIRST_SPEED)
+        # Parallax or a large foreground can fake the camera's jolts, so their share is learned.
+        self._pan, self._jolts, self._trust = 0j, 0j, 1.0
+
+    def copy(self) -> Motion:
+        return copy.copy(self)
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(self._of_place + square(self.jitter))
+
+    @property
+    def speed(self) -> float:
+        """In sides a second."""
+        return length(self.velocity) / self.side
+
+    def sides_to(self, place: complex) -> float:
+        return length(place - self.place) / self.side
+
+    def is_in_gate(self, place: complex) -> bool:
+        p = self._parameters
+        running = p.gate_speed * self.unseen * (1 + self.unseen)
+        return self.sides_to(place) < p.gate_sides + p.gate_deviations * self.deviation + running
+
+    def nearness(self, place: complex) -> float:
+        """The log likelihood of a place, with heavy tails."""
+        variance = self._of_place + square(self._parameters.first_jitter)
+        return -log(variance) - 3 * log(1 + square(self.sides_to(place)) / variance / 4)
+
+    def predict(self, seconds: float, camera: CameraStep) -> None:
+        p = self._parameters
+        kept = exp(-seconds / p.coasting_seconds) if self.unseen else 1.0
+        noise = p.agility * square(self.jitter) * seconds
+        moved = camera.applied(self.place)
+        jolt = (moved - self.place - self._pan * seconds) * (camera.zoom == 1)
+        self._pan += jolt / seconds * rate_over(seconds, p.pan_seconds)
+        self._jolts += jolt
+        moved -= (1 - self._trust) * jolt
+        error = p.camera_error * length(moved - self.place) / self.side
+        self.velocity, self.side = self.velocity * camera.zoom, self.side * camera.zoom
+        self.place = moved + self.velocity * seconds
+        self._of_place += seconds * (2 * self._shared + seconds * (self._of_velocity + noise / 3))
+        self._of_place += square(error) + square(p.cut_sides * camera.is_lost)
+        self._shared = kept * (self._shared + seconds * (self._of_velocity + noise / 2))
+        self._of_velocity = square(kept) * self._of_velocity + noise
+        self.velocity *= kept
+        self.unseen += seconds
+
+    def update(self, region: Region) -> None:
+        p, innovation, deviation = self._parameters, region.centre - self.place, self.deviation
+        # Only the share of the innovation that the filter did not expect is jitter.
+        jitter = min(length(innovation) / self.side * self.jitter / deviation, _LARGEST_JITTER)
+        gain, velocity_gain = self._of_place / square(deviation), self._shared / square(deviation)
+        jolts, self._jolts = self._jolts / self.side, 0j
+        agreement = (innovation.real * jolts.real + innovation.imag * jolts.imag) / self.side
+        self._trust += p.trust_rate * agreement / (square(length(jolts)) + square(p.first_jitter))
+        self._trust = min(max(self._trust, 0.0), 1.0)
+        self.place += gain * innovation
+        self.velocity += velocity_gain * innovation
+        self._of_velocity -= velocity_gain * self._shared
+        self._of_place, self._shared = (1 - gain) * self._of_place, (1 - gain) * self._shared
+        rate = min(rate_over(self.unseen, p.jitter_seconds), _FASTEST_RATE)
+        change = square(jitter) + square(p.least_jitter) - square(self.jitter)
+        self.jitter = math.sqrt(square(self.jitter) + rate * change)
+        self.side, self.unseen = region.side, 0.0
