@@ -2,6 +2,7 @@ import copy
 import os
 import platform
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -16,18 +17,23 @@ from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 NAME = "patchcsk_ros"
-KERNELS = Path(NAME, "tracking", "kernels")
+TRACKING = Path(NAME, "tracking")
+KERNELS = TRACKING / "kernels"
 # Each build's name, the floats in one of its vectors, and its instructions.
 BUILDS = {"baseline": (4, [])}
 if platform.machine() == "x86_64":
     BUILDS["avx2"] = 8, ["-mavx2"]
     BUILDS["avx512"] = 16, [f"-mavx512{part}" for part in ("f", "bw", "dq", "vl")]
 # The first two keep each operation's own rounding, whatever CFLAGS asks for.
-FLAGS = ["-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-O3", "-g0"]
+FLAGS = ["-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-g0"]
 DIRECTIVES = (
     "language_level=3, infer_types=True, cdivision=True, binding=False, auto_pickle=False, "
     "always_allow_keywords=False"
 )
+
+
+def joined_step():
+    return runpy.run_path(str(TRACKING / "translation.py"))["joined"](TRACKING)
 
 
 def joined_kernels(lanes):
@@ -66,9 +72,10 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         # Generated files stay in the build folder, which no other build shares.
         name = extension.name.rpartition("._")[2]
-        joined = Path(self.build_temp, f"_{name}.pyx")
+        # Cython names a module by its file, and pickle finds the classes by that name.
+        joined = Path(self.build_temp, f"{extension.name}.pyx")
         built_with = f"# {import_module('Cython').__version__} {extension.extra_compile_args}\n"
-        text = joined_kernels(BUILDS[name][0]) + built_with
+        text = (joined_step() if name == "step" else joined_kernels(BUILDS[name][0])) + built_with
         translated = joined.with_suffix(".c")
         if not (translated.exists() and joined.read_text("utf-8") == text):
             joined.parent.mkdir(parents=True, exist_ok=True)
@@ -109,13 +116,21 @@ setup(
     },
     ext_modules=[
         Extension(
-            f"{NAME}.tracking.kernels._{name}",
+            f"{NAME}.tracking._step",
             sources=[],
-            include_dirs=[str(KERNELS)],
-            define_macros=[("LANES", str(lanes))],
-            extra_compile_args=FLAGS + instructions,
-        )
-        for name, (lanes, instructions) in BUILDS.items()
+            define_macros=[("CYTHON_CCOMPLEX", "0")],  # C's own would call the compiler's library
+            extra_compile_args=[*FLAGS, "-O1"],  # more takes twice as long to build, for no gain
+        ),
+        *(
+            Extension(
+                f"{NAME}.tracking.kernels._{name}",
+                sources=[],
+                include_dirs=[str(KERNELS)],
+                define_macros=[("LANES", str(lanes))],
+                extra_compile_args=[*FLAGS, "-O3", *instructions],
+            )
+            for name, (lanes, instructions) in BUILDS.items()
+        ),
     ],
     cmdclass={"build_ext": BuildKernels},
     data_files=[

@@ -129,9 +129,9 @@ enter_environment() {
   # A symlink install keeps the compiled kernels in the source tree, where they can be deleted.
   local kernels=patchcsk_ros/tracking/kernels suffix
   suffix=$(python -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
-  [[ -f $root/$kernels/_baseline$suffix ]] || rm -f "$home/build_the_package.done"
+  [[ -f $root/$kernels/_baseline$suffix && -f $root/$kernels/../_step$suffix ]] || rm -f "$home/build_the_package.done"
   once build_the_package "$(cd "$root" &&
-    cat setup.py setup.cfg package.xml "$home"/install_*.done $kernels/*.{py,pxi,h} &&
+    cat setup.py setup.cfg package.xml "$home"/install_*.done $kernels/*.{pxi,h} $(find $kernels/.. -name '*.py' | sort) &&
     ls launch/*.py config)"
   source_setup "$home/workspace/install/local_setup.bash"
   exec 9>&-

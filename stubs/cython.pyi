@@ -15,13 +15,16 @@ class _Pointer(Generic[_T]):
 void: TypeAlias = None
 bint: TypeAlias = bool
 int: TypeAlias = builtins.int
+long: TypeAlias = builtins.int
 uint: TypeAlias = builtins.int
 size_t: TypeAlias = builtins.int
 Py_ssize_t: TypeAlias = builtins.int
 float: TypeAlias = builtins.float
 double: TypeAlias = builtins.float
 p_void: TypeAlias = object
+pp_void: TypeAlias = _Pointer[object]
 p_uchar: TypeAlias = _Pointer[builtins.int]
+p_short: TypeAlias = _Pointer[builtins.int]
 p_int: TypeAlias = _Pointer[builtins.int]
 p_uint: TypeAlias = _Pointer[builtins.int]
 p_float: TypeAlias = _Pointer[builtins.float]
@@ -31,6 +34,7 @@ p_double: TypeAlias = _Pointer[builtins.float]
 def cfunc(function: _T) -> _T: ...
 def cclass(cls: _T) -> _T: ...
 def final(cls: _T) -> _T: ...
+def no_gc(cls: _T) -> _T: ...
 def inline(function: _T) -> _T: ...
 def exceptval(*, check: bool) -> Callable[[_T], _T]: ...
 def cast(to: type[_T], value: object) -> _T: ...

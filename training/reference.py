@@ -34,4 +34,4 @@ def answers(network: Network) -> Floats:
         network.estimate(each, *templates, stretch)
         for each, stretch in zip(samples, STRETCHES.tolist(), strict=True)
     )
-    return np.array([[*each.offset, *np.log(each.errors), *each[2:]] for each in found])
+    return np.array([[*offset, *np.log(errors), *rest] for offset, errors, *rest in found])

@@ -85,7 +85,7 @@ class Track:
         if self.is_tracking:
             return TrackState.TRACKING
         is_lost = (
-            self._own.state is TrackState.LOST or self.missing_for > Parameters.occluded_seconds
+            self._own.state is TrackState.LOST or self.missing_for > Parameters().occluded_seconds
         )
         return TrackState.LOST if is_lost else TrackState.OCCLUDED
 

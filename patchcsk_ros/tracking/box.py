@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from patchcsk_ros.tracking.exact import exp, log
 
 MIN_SIDE = 4.0
 MAX_TIMES_THE_FRAME = 4.0
+
+Offset = Sequence[float]  # as in `offset_between`
+NO_OFFSET = (0.0,) * 4
 
 
 class Box(NamedTuple):
@@ -24,7 +28,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, centre_x: float, centre_y: float, width: float, height: float) -> Box:
-        return cls(centre_x - width / 2, centre_y - height / 2, width, height)
+        return box_of(centre_x - width / 2, centre_y - height / 2, width, height)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -46,7 +50,7 @@ class Box(NamedTuple):
         left, top = max(self.x, other.x), max(self.y, other.y)
         right = min(self.x + self.width, other.x + other.width)
         bottom = min(self.y + self.height, other.y + other.height)
-        return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
+        return box_of(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
 
     def iou(self, other: Box) -> float:
         shared = self.intersection(other).area
@@ -73,6 +77,11 @@ class Box(NamedTuple):
         return "({:g}, {:g}, {:g}, {:g})".format(*self)
 
 
+def box_of(x: float, y: float, width: float, height: float) -> Box:
+    """As `Box(…)`, without the interpreted constructor of a named tuple."""
+    return tuple.__new__(Box, (x, y, width, height))
+
+
 def offset_between(start: Box, end: Box) -> Floats:
     """Four numbers: the centre's, in widths and heights, and the logarithms of the sizes'."""
     (x, y), (start_x, start_y), (width, height) = end.centre, start.centre, start[2:]
@@ -80,13 +89,14 @@ def offset_between(start: Box, end: Box) -> Floats:
     return np.array([*shift, log(end.width / width), log(end.height / height)])
 
 
-def moved(box: Box, offset: Floats) -> Box:
-    right, down, wider, taller = offset.tolist()
+def moved(box: Box, offset: Offset | Floats) -> Box:
+    right, down, wider, taller = float(offset[0]), float(offset[1]), offset[2], offset[3]
     if not (right or down or wider or taller):
         return box  # the way through its centre would round it
-    x, y = box.centre
-    width, height = box.width * exp(wider), box.height * exp(taller)
-    return Box.around(x + right * box.width, y + down * box.height, width, height)
+    width, height = float(box.width), float(box.height)
+    x, y = box.x + width / 2 + right * width, box.y + height / 2 + down * height
+    width, height = width * exp(wider), height * exp(taller)
+    return box_of(x - width / 2, y - height / 2, width, height)
 
 
 def check_box(box: Box) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ _AIM_SIDES, _AIM_GROWTH = 2.0, 1.3  # by which the target may move and grow befo
 _CLEAR_RESPONSE, _LOST_SHARE, _USUAL_RATE = 0.15, 0.5, 0.2
 _SAME_EDGES, _SAME_COLOURS, _COLOUR_JUMP = 0.3, 0.5, 1.3
 _ZOOMS = [exp(log(2) * step / 6) for step in range(-8, 9) if abs(step) > 1]
-_DARK_LEVELS = 10.0
 
 
 class CameraStep(NamedTuple):
@@ -37,22 +35,16 @@ class CameraStep(NamedTuple):
 
 
 class _Sample:
+    levels: Floats  # the mean of each row
+    spectrum: Floats  # with each row at one level, so that bands of flicker do not move it
+    light: tuple[float, float]  # the logarithms of its mean level, and of how much colour it has
+
     def __init__(self, pixels: Pixels) -> None:
-        self.pixels = pixels
+        self.pixels, (self.levels, even) = pixels, kernels.row_levels(pixels)
+        self.spectrum = spectrum_of(even)
+        level, colour = kernels.level_and_colour(pixels)
+        self.light = log(level), log(colour / level + 0.02)
 
-    @cached_property
-    def levels(self) -> Floats:
-        """The mean of each row."""
-        sums = self.pixels[..., 1].sum(axis=1, dtype=np.int32).astype(np.float32)
-        levels: Floats = sums / PIXELS + _DARK_LEVELS
-        return levels
-
-    @cached_property
-    def spectrum(self) -> Floats:
-        """With each row at one mean level, so that bands of flickering light do not move it."""
-        return spectrum_of(self.pixels[..., 1] * (100 / self.levels)[:, None])
-
-    @cached_property
     def edges(self) -> Floats:
         """The spectrum of their root, since a new palette changes which edges are strong."""
         levels, strength = self.pixels.astype(np.int32), np.zeros((PIXELS, PIXELS), np.float32)
@@ -60,14 +52,6 @@ class _Sample:
         energy = across * across + down * down
         strength[1:-1, 1:-1] = energy[..., 0] + energy[..., 1] + energy[..., 2]
         return spectrum_of(np.sqrt(np.sqrt(strength)))
-
-    @cached_property
-    def light(self) -> tuple[float, float]:
-        """The logarithms of its mean level, and of how much colour it has."""
-        few = self.pixels[::4, ::4].reshape(-1, 3).astype(np.int16)
-        level = int(few.sum()) / few.size + _DARK_LEVELS
-        colour = int(np.abs(few[:, 1:] - few[:, :2]).sum()) / (2 * len(few))
-        return log(level), log(colour / level + 0.02)
 
     def is_as_colourful(self, other: _Sample) -> bool:
         return abs(self.light[1] - other.light[1]) < _COLOUR_JUMP
@@ -89,7 +73,12 @@ class _Sample:
 class CameraMotion:
     """It watches the target's wider surroundings. `total`, `zoom` and `losses` span all steps."""
 
+    total: complex
+    zoom: float
     _sample: _Sample
+    _window: Region
+    _target: Region  # when the window was aimed
+    _flicker: Flicker
 
     def __init__(self, frame: Frame, target: Region) -> None:
         self.total, self.zoom, self.losses, self._usual_response = 0j, 1.0, 0, 0.5
@@ -125,7 +114,7 @@ class CameraMotion:
 
     def _by_edges(self, old: _Sample, new: _Sample) -> CameraStep:
         """Edges stay where they are when the light or the palette changes."""
-        shift, response = shift_between(old.edges, new.edges)
+        shift, response = shift_between(old.edges(), new.edges())
         if response > _SAME_EDGES:
             is_recoloured = (
                 not old.is_as_colourful(new) or old.correlation(new, shift) < _SAME_COLOURS

@@ -6,13 +6,14 @@ Appearance is held against the memory, so what has been learned in doubt cannot 
 from __future__ import annotations
 
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
 
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.exact import exp, log
-from patchcsk_ros.tracking.memory import Checkpoint
+from patchcsk_ros.tracking.memory import Checkpoint, Reference
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Sighting, Track
@@ -101,36 +102,30 @@ _PERFECT = 1.01  # a little over 1, so that a mismatch is never zero
 def cues_of(now: Moment, target: Target, track: Track, seen: Sighting) -> Floats:
     """In the order of `NAMES`."""
     origin = track.origin or target.memory.trusted
-    usual, certain_for = origin.usual if track.origin and origin.usual.seconds else target.usual
-    own = _appearance(origin, seen)
-    context = _context(now, target, origin, track, seen, certain_for)
-    cues = np.array((*own, *own, *context, *_distractor(target, seen)), np.float32)
-    cues[APPEARANCE_CUES : 2 * APPEARANCE_CUES] -= (
-        cues[:APPEARANCE_CUES] if usual is None else usual
-    )
-    return cues
+    usual = origin.usual if track.origin and origin.usual.seconds else target.usual
+    own = tuple(_appearance(origin, seen))
+    unusual = map(operator.sub, own, usual.cues or own)
+    context = _context(now, target, origin, track, seen, usual.seconds)
+    return np.array([*own, *unusual, *context, *_distractor(target, seen)], np.float32)
 
 
 def usual_peak(checkpoint: Checkpoint) -> float:
     cues = checkpoint.usual.cues
-    return (
-        _FIRST_PEAK
-        if cues is None
-        else exp(AppearanceCues(*cues.tolist()).trusted_peak) - _FAINT_PEAK
-    )
+    return exp(AppearanceCues(*cues).trusted_peak) - _FAINT_PEAK if cues else _FIRST_PEAK
 
 
 def usual_fit(checkpoint: Checkpoint) -> float:
     """Its correlation with the keyframe."""
     cues = checkpoint.usual.cues
-    return 0 if cues is None else _PERFECT - exp(AppearanceCues(*cues.tolist()).keyframe_mismatch)
+    return _PERFECT - exp(AppearanceCues(*cues).keyframe_mismatch) if cues else 0
 
 
 def _appearance(origin: Checkpoint, seen: Sighting) -> AppearanceCues:
-    candidate, parts, _, estimate, thumbnail, similarity, comparison = seen
+    candidate, parts, estimate = seen.candidate, seen.parts, seen.estimate
+    thumbnail, comparison = seen.thumbnail, seen.comparison
     localizer, first = origin.appearance.localizer, origin.appearance.first_colours
     view, then = candidate.view, origin.reference.surroundings
-    peak, rival = (log(each + _FAINT_PEAK) for each in localizer.peaks(candidate))
+    peak, rival = [log(each + _FAINT_PEAK) for each in localizer.peaks(candidate)]
     area = localizer.area(view, parts.region)
     return AppearanceCues(
         seen.log_peak,
@@ -147,12 +142,14 @@ def _appearance(origin: Checkpoint, seen: Sighting) -> AppearanceCues:
         _mismatch(parts.continuity),
         _softened(estimate.log_odds),
         _softened(estimate.occlusion),
-        log(math.fsum(estimate.errors.tolist())),
-        log(math.fsum(map(abs, estimate.offset.tolist())) + 0.05),
+        log(math.fsum(estimate.errors)),
+        log(math.fsum(map(abs, estimate.offset)) + 0.05),
         _mismatch(comparison.fit),
         _mismatch(comparison.pattern_fit),
-        *comparison[3:],
-        _mismatch(similarity),
+        comparison.changed_strip,
+        comparison.opposite_strip,
+        comparison.opposite_half,
+        _mismatch(seen.similarity),
         _mismatch(then.match(thumbnail, then.region.centre, 0.25).correlation),
         _mismatch(then.match(thumbnail, then.region.centre, 1.25, hole=0.5).correlation),
     )
@@ -168,9 +165,11 @@ def _context(
 ) -> ContextCues:
     region, course, keyframe = seen.parts.region, target.course, track.appearance.keyframe
     trusted, traces, is_old = target.memory.trusted, [(0.0, 0.0)], bool(track.evidence)
-    for then, camera, _ in (trusted.reference, target.memory.references[0]):
-        place = region.centre - (now.camera.total - camera)
-        if (apart := then.region.sides_to(region.at(place))) > 0.6:
+    reference: Reference
+    for reference in (trusted.reference, target.memory.references[0]):
+        then, place = reference.surroundings, region.centre - (now.camera.total - reference.camera)
+        apart = then.region.sides_to(region.at(place))
+        if apart > 0.6:
             traces.append((then.match(seen.thumbnail, place, 0.35).correlation, apart))
     (correlation, apart), light = max(traces), now.camera.light
     return ContextCues(
@@ -188,7 +187,7 @@ def _context(
         _log_seconds(min(course.unseen, 3)),
         _log_seconds(min(certain_for, 2)),
         _log_seconds(min(now.time - track.born_at, 1) if track.origin else 1),
-        not track.origin,
+        float(not track.origin),
         min(track.drop_with(seen), 2),
         abs(log(region.side / trusted.shape_at(now, 0j).side)),
         abs(region.shape - origin.region.shape),
@@ -209,9 +208,11 @@ def _distractor(target: Target, seen: Sighting) -> DistractorCues:
     distractors, region, thumbnail = target.distractors, seen.parts.region, seen.thumbnail
     mismatches = {d: _mismatch(thumbnail.correlation(d.thumbnail.unit)) for d in distractors.known}
     cues = DistractorCues(min(mismatches.values(), default=0))
-    if not (rivals := distractors.open_to(region)):
+    rivals = distractors.open_to(region)
+    if not rivals:
         return cues
-    best = max(rivals, key=lambda d: d.motion.nearness(region.centre) - 2 * mismatches[d])
+    claims = [d.motion.nearness(region.centre) - 2 * mismatches[d] for d in rivals]
+    best = rivals[claims.index(max(claims))]
     return DistractorCues(
         cues.least_mismatch,
         max(best.motion.nearness(region.centre), cues.nearness),

@@ -27,13 +27,13 @@ def prune(now: Moment, target: Target, seconds: float) -> None:
     One that stays in doubt is dropped too, since it learns what may be background.
     """
     p, kept = now.parameters, list[Track]()
-    for track in sorted(
-        target.tracks, key=lambda t: -t.log_odds - p.resume_level * (t is target.lead)
-    ):
+    lead = target.lead
+    for track in sorted(target.tracks, key=lambda t: -t.log_odds - p.resume_level * (t is lead)):
         box, is_stale = _sighting(track).box, track.unreported_for > p.doubt_seconds
-        track.unreported_for += min(seconds, p.fast_seconds) * (not track.is_ambiguous)
-        if same := next((t for t in kept if _sighting(t).box.iou(box) > p.same_iou), None):
-            same.is_ambiguous |= track.is_ambiguous
+        track.unreported_for += min(seconds, p.test_seconds) * (not track.is_ambiguous)
+        same = [t for t in kept if _sighting(t).box.iou(box) > p.same_iou]
+        if same:
+            same[0].is_ambiguous |= track.is_ambiguous
         elif track.log_odds > p.drop_level and len(kept) < p.tracks and not is_stale:
             kept.append(track)
     target.tracks = kept
@@ -46,10 +46,8 @@ def decide(now: Moment, target: Target, is_tied: bool, seconds: float) -> Reason
     if best and is_sure(now, target, best) and not (is_ambiguous or best.is_ambiguous):
         _promote(now, target, best, seconds)
         return Reason.NONE
-    if target.is_reported and target.lead.origin and target.last_level > now.parameters.fast_level:
-        target.course = (
-            target.lead.motion.copy()
-        )  # it was plain, though too brief for its probation
+    if target.is_reported and target.lead.origin and target.last_level > now.parameters.plain_level:
+        target.course = target.lead.motion.copy()  # though it was too brief for its probation
     target.is_reported = False
     if is_tied or is_ambiguous or (best and best.is_ambiguous):
         return Reason.AMBIGUOUS

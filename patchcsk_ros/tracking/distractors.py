@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
 from patchcsk_ros.tracking.moment import Moment
@@ -14,7 +13,6 @@ _LEAST_REACH, _MOST_REACH = 0.25, 1.0  # in sides, around where one is expected
 _SAME_PLACE = 0.6
 
 
-@dataclass(eq=False)
 class Distractor:
     """A twin is so like the target that only motion can tell the two apart."""
 
@@ -24,6 +22,13 @@ class Distractor:
     similarity: float  # to the target
     is_twin: bool
     relevant_at: float  # when it was last seen, or last made the target ambiguous
+
+    def __init__(
+        self, now: Moment, region: Region, thumbnail: Thumbnail, similarity: float
+    ) -> None:
+        self.shape, self.motion = region, Motion(region, now.parameters)
+        self.thumbnail, self.similarity, self.relevant_at = thumbnail, similarity, now.time
+        self.is_twin = similarity > now.parameters.twin_correlation
 
     @property
     def region(self) -> Region:
@@ -63,9 +68,7 @@ class Distractors:
         if missing:
             self.known.remove(max(missing, key=lambda d: d.motion.nearness(region.centre)))
         self.twins += is_twin and not missing
-        self.known.append(
-            Distractor(region, Motion(region, p), thumbnail, similarity, is_twin, now.time)
-        )
+        self.known.append(Distractor(now, region, thumbnail, similarity))
         if len(self.known) > p.distractors:
             self.known.remove(
                 min(self.known, key=lambda d: (d.is_twin, d.relevant_at, d.similarity))

@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 
 from patchcsk_ros.tracking import kernels
 
-exp: Callable[[float], float] = kernels.exp
-log: Callable[[float], float] = kernels.log
-hypot: Callable[[float, float], float] = kernels.hypot
-cos_and_sin: Callable[[float], tuple[float, float]] = kernels.cos_and_sin
+
+def exp(x: float) -> float:
+    return float(kernels.exp(x))
+
+
+def log(x: float) -> float:
+    return float(kernels.log(x))
+
+
+def cosine(radians: float) -> float:
+    return float(kernels.cos(radians)) if radians else 1.0
+
+
+def sine(radians: float) -> float:
+    return float(kernels.sin(radians)) if radians else 0.0
+
+
+def cos_and_sin(radians: float) -> tuple[float, float]:
+    return cosine(radians), sine(radians)
+
+
+def hypot(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)
 
 
 def length(way: complex) -> float:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from patchcsk_ros.tracking.arrays import Floats
-from patchcsk_ros.tracking.box import Box, moved, offset_between
+from patchcsk_ros.tracking.box import NO_OFFSET, Box, Offset, moved, offset_between
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.exact import exp, rate_over, square
 from patchcsk_ros.tracking.parameters import Parameters
@@ -14,10 +11,9 @@ from patchcsk_ros.tracking.region import Region
 _USUAL_RHO = 0.5
 
 
-def rates_of(config: TrackerConfig) -> Floats:
+def size_rate(config: TrackerConfig) -> float:
     """ρ, and a single column or row of patches, hold the size here too."""
-    rate = min(config.rho / _USUAL_RHO, 1) * (min(config.U, config.V) > 1)
-    return np.array([1, 1, rate, rate])
+    return min(config.rho / _USUAL_RHO, 1.0) if config.U > 1 and config.V > 1 else 0.0
 
 
 class Extent:
@@ -26,56 +22,71 @@ class Extent:
     The box follows its mean smoothly, so that the scale has no steps.
     """
 
+    squareness: float
+    mean: Offset
+    _shown: Offset
+    _variance: Offset
+    _shape: float
+    _parameters: Parameters
+
     def __init__(self, region: Region, parameters: Parameters, squareness: float) -> None:
-        self._parameters, self._shape = parameters, region.shape
-        self._noise = np.square(np.repeat([parameters.centre_noise, parameters.size_noise], 2))
-        self._shown, self.mean, self._variance = np.zeros((3, 4))
-        self.squareness = squareness
+        self._parameters, self._shape, self.squareness = parameters, region.shape, squareness
+        self._shown = self.mean = self._variance = NO_OFFSET
 
     def box(self, region: Region) -> Box:
         return moved(region.box(self.squareness), self._shown)
 
     def region(self, like: Region, box: Box) -> Region:
         """The inverse of `box`."""
-        right, down, wider, taller = self._shown.tolist()
-        own = moved(box, np.array([0, 0, -wider, -taller]))
-        return like.fitted_to(moved(own, np.array([-right, -down, 0, 0])), self.squareness)
+        right, down, wider, taller = self._shown
+        own = moved(box, (0, 0, -wider, -taller))
+        return like.fitted_to(moved(own, (-right, -down, 0, 0)), self.squareness)
 
     def predict(self, region: Region, fit: float, seconds: float) -> None:
         """The patches drift while their picture or their shape changes. `fit` is the keyframe's."""
-        p, shape = self._parameters, self._shape
-        self._shape = min(max(shape, region.shape - p.steady_shape), region.shape + p.steady_shape)
+        p, shape, present = self._parameters, self._shape, region.shape
+        self._shape = min(max(shape, present - p.steady_shape), present + p.steady_shape)
         unrest = min(max((p.exact_fit - fit) / (p.exact_fit - p.changing_fit), 0), 1) * seconds
-        added = self._noise * unrest + p.turn_variance * abs(self._shape - shape)
-        self._variance = np.minimum(self._variance + added, square(p.most_deviation))
-        self.mean = self.mean * exp(-p.leak * unrest)
+        turn, most = p.turn_variance * abs(self._shape - shape), square(p.most_deviation)
+        noises, kept = (p.centre_noise, p.size_noise), exp(-p.leak * unrest)
+        self._variance = [
+            min(self._variance[i] + square(noises[i // 2]) * unrest + turn, most) for i in range(4)
+        ]
+        self.mean = [kept * each for each in self.mean]
 
     def update(
-        self, region: Region, box: Box, errors: Floats, fit: float, config: TrackerConfig
+        self, region: Region, box: Box, errors: Offset, fit: float, config: TrackerConfig
     ) -> None:
         """The network has found the object at `box`, with these expected errors."""
-        gain = self._variance / (self._variance + errors * errors)
-        measured = offset_between(region.box(self.squareness), box)
-        if fit > self._parameters.exact_fit:  # the patches are then more precise than the network
-            measured *= np.abs(measured).max() > self._parameters.network_bias
-        self.mean = self.mean + rates_of(config) * gain * (measured - self.mean)
-        self._variance = (1 - gain) * self._variance
+        p, measured = self._parameters, offset_between(region.box(self.squareness), box).tolist()
+        # In an exact picture, the patches are more precise than the network.
+        if fit > p.exact_fit and max(map(abs, measured)) <= p.network_bias:
+            measured = NO_OFFSET
+        mean, variance, rates = list(self.mean), list(self._variance), (1.0, size_rate(config))
+        for i in range(4):
+            gain = variance[i] / (variance[i] + square(errors[i]))
+            mean[i] += rates[i // 2] * gain * (measured[i] - mean[i])
+            variance[i] *= 1 - gain
+        self.mean, self._variance = mean, variance
 
     def ease(self, seconds: float) -> None:
-        p = self._parameters
-        step = (self.mean - self._shown) * rate_over(seconds, p.easing_seconds)
-        step[2:] = step[2:].clip(-p.fastest_growth * seconds, p.fastest_growth * seconds)
-        self._shown = self._shown + step
+        p, shown = self._parameters, list(self._shown)
+        rate, most = rate_over(seconds, p.easing_seconds), p.fastest_growth * seconds
+        for i in range(4):
+            step: float = (self.mean[i] - shown[i]) * rate
+            shown[i] += step if i < 2 else min(max(step, -most), most)
+        self._shown = shown
 
-    def settle(self, mean: Floats) -> None:
+    def settle(self, mean: Offset) -> None:
         """The offset is known."""
-        self.mean, self._variance = mean, np.zeros(4)
+        self.mean, self._variance = mean, NO_OFFSET
 
     def aim_at(self, region: Region, box: Box) -> None:
-        self.settle(offset_between(region.box(self.squareness), box))
+        self.settle(offset_between(region.box(self.squareness), box).tolist())
 
     def absorb(self, region: Region) -> Region:
         """The region that gives the same box with no offset, from which it then goes on."""
         whole = region.fitted_to(self.box(region), self.squareness)
-        self.mean, self._shown, self._shape = self.mean - self._shown, np.zeros(4), whole.shape
+        self.mean = [self.mean[i] - self._shown[i] for i in range(4)]
+        self._shown, self._shape = NO_OFFSET, whole.shape
         return whole

@@ -16,15 +16,13 @@ def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
     p, lead = now.parameters, target.lead
     if target.search or not (target.is_reported and lead.evidence and lead.log_odds > p.fast_level):
         return None
-    seen, score = lead.evidence
+    seen, score = lead.evidence.sighting, lead.evidence.score
     is_exact = seen.comparison.fit > p.exact_fit
     longest = p.fast_seconds * (1 + is_exact)
     if unscored_for > longest - _ROUNDING_SECONDS or score.occlusion > 0:
         return None
-    twins = (each.region for each in target.distractors.known if each.is_twin)
-    if target.usual.seconds < p.fast_seconds or any(
-        lead.region.sides_to(t) < _TWIN_SIDES for t in twins
-    ):
+    twins = [lead.region.sides_to(d.region) for d in target.distractors.known if d.is_twin]
+    if target.usual.seconds < p.test_seconds or (twins and min(twins) < _TWIN_SIDES):
         return None
     parts = _by_patches(now, lead) if lead.appearance.last.continuity > p.fast_continuity else None
     if not (parts or is_exact):  # any change in an exact picture may be an occluder

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from patchcsk_ros.tracking import kernels
 from patchcsk_ros.tracking.arrays import Floats, Pixels
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
@@ -23,16 +24,13 @@ class Flicker:
     def removed(self, frame: Frame, window: Region, levels: Floats, is_level: bool) -> Frame:
         """`is_level` says that the camera has not tilted, which would change the rows too."""
         last, self._last = self._last, levels
-        if window != self._window:
+        if window is not self._window:
             self._window, self._usual, self._frames = window, levels, 1
             return frame
-        ratios = np.sort(levels / last)[[len(levels) // 4, 3 * len(levels) // 4]].tolist()
-        change = min(ratios[1] / ratios[0] - 1, 3 * _FLICKER) * is_level
-        self._unrest, self._frames = (
-            self._unrest + _RATE * (change - self._unrest),
-            self._frames + 1,
-        )
-        self._usual = self._usual + max(_RATE / 2, 1 / self._frames) * (levels - self._usual)
+        change = min(kernels.quartile_ratio(levels, last) - 1, 3 * _FLICKER) * is_level
+        self._unrest += _RATE * (change - self._unrest)
+        self._frames += 1
+        self._usual = kernels.blended(self._usual, levels, max(_RATE / 2, 1 / self._frames))
         if self._unrest < _FLICKER:
             return frame
         return _EvenFrame(

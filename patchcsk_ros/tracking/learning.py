@@ -5,7 +5,7 @@ from __future__ import annotations
 from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
 from patchcsk_ros.tracking.cues import APPEARANCE_CUES
 from patchcsk_ros.tracking.exact import rate_over
-from patchcsk_ros.tracking.extent import rates_of
+from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.memory import Usual
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.next_face import with_next_face
@@ -32,7 +32,8 @@ def learn(now: Moment, target: Target, proposer: Proposer, seconds: float, frame
         target.note_certain(now)
         _survey(now, target, proposer, lead.evidence.sighting.candidate.peak)
     is_flat = lead.evidence.sighting.comparison.fit > p.anchor_fit
-    if is_certain and is_flat and rates_of(now.config)[2] and (box := with_next_face(now, target)):
+    box = is_certain and is_flat and size_rate(now.config) and with_next_face(now, target)
+    if box:
         lead.extent.aim_at(lead.region, box)
         lead.appearance.renew(now.frame, box, is_known=True)
     if is_certain and is_clear:
@@ -56,22 +57,27 @@ def _adapt(now: Moment, target: Target, evidence: Evidence, seconds: float, fram
 
 
 def _remember(now: Moment, target: Target, evidence: Evidence, seconds: float) -> None:
-    p, lead, (mean, certain_for) = now.parameters, target.lead, target.usual
+    p, lead, mean = now.parameters, target.lead, target.usual.cues
     target.occluded_for *= 1 - rate_over(seconds, p.outdated_seconds)
     if evidence.sighting.comparison.fit > p.outdated_fit:
         target.fitted_at = now.time
     elif now.time - target.fitted_at > p.outdated_seconds:
         lead.appearance.take_keyframe(now.frame, lead.region, lead.extent.mean, now.time)
         target.fitted_at = now.time
-    cues, certain_for = evidence.score.cues[:APPEARANCE_CUES], certain_for + seconds
+    cues, certain_for = (
+        evidence.score.cues[:APPEARANCE_CUES].tolist(),
+        target.usual.seconds + seconds,
+    )
     rate = seconds / min(certain_for, p.usual_seconds)
-    target.usual = Usual(cues if mean is None else mean + rate * (cues - mean), certain_for)
+    mean = [old + rate * (new - old) for old, new in zip(mean or cues, cues, strict=True)]
+    target.usual = Usual(mean, certain_for)
     target.memory.confirm(now, lead.appearance, lead.region, target.usual)
 
 
 def _survey(now: Moment, target: Target, proposer: Proposer, peak: float) -> None:
     if now.time - target.surveyed_at >= now.parameters.survey_seconds or not target.surveys:
         target.surveyed_at = now.time
-        if region := proposer.look_alike(peak):
+        region = proposer.look_alike(peak)
+        if region:
             thumbnail = Thumbnail.of(now.frame, region)
             target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from patchcsk_ros.tracking.appearance.model import Appearance
 from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
-from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.region import Region
 
@@ -28,7 +28,7 @@ class Reference(NamedTuple):
 class Usual(NamedTuple):
     """The mean of the appearance cues, over so many seconds of certain frames."""
 
-    cues: Floats | None = None
+    cues: Sequence[float] = ()
     seconds: float = 0.0
 
 

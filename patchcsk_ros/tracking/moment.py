@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from patchcsk_ros.tracking.camera_motion import CameraMotion
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.frame import Frame
@@ -11,14 +9,23 @@ from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
 
 
-class Moment(NamedTuple):
+class Moment:
     """`time` is in seconds since the first box."""
 
-    frame: Frame
     time: float
     camera: CameraMotion
-    config: TrackerConfig
     parameters: Parameters
+
+    def __init__(
+        self,
+        frame: Frame,
+        time: float,
+        camera: CameraMotion,
+        config: TrackerConfig,
+        parameters: Parameters,
+    ) -> None:
+        self.frame, self.time, self.camera = frame, time, camera
+        self.config, self.parameters = config, parameters
 
     def share_of(self, region: Region) -> float:
         """How much of it is in the frame."""

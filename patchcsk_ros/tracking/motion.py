@@ -20,12 +20,26 @@ class Motion:
     The noises follow the jitter, which is half the root mean square of the recent innovations.
     """
 
+    place: complex
+    velocity: complex
+    side: float
+    jitter: float
+    unseen: float  # seconds since the last update
+    # The covariance.
+    _of_place: float
+    _of_velocity: float
+    _shared: float
+    # Parallax or a large foreground can fake the camera's jolts, so their share is learned.
+    _pan: complex
+    _jolts: complex
+    _trust: float
+    _parameters: Parameters
+
     def __init__(self, region: Region, parameters: Parameters) -> None:
         self.place, self.velocity, self.side = region.centre, 0j, region.side
         self.jitter, self.unseen, self._parameters = parameters.first_jitter, 0.0, parameters
         self._of_place, self._shared = square(self.jitter), 0.0
         self._of_velocity = square(_FIRST_SPEED)
-        # Parallax or a large foreground can fake the camera's jolts, so their share is learned.
         self._pan, self._jolts, self._trust = 0j, 0j, 1.0
 
     def copy(self) -> Motion:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
 from patchcsk_ros.tracking.box import Box, moved
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
@@ -46,7 +44,7 @@ def with_next_face(now: Moment, target: Target) -> Box | None:
 
 def _grown(box: Box, axis: int, side: int, growth: float) -> Box:
     """By moving only the edge on this side."""
-    offset = np.zeros(4)
+    offset = [0.0] * 4
     offset[axis], offset[2 + axis] = side * (growth - 1) / 2, log(growth)
     return moved(box, offset)
 

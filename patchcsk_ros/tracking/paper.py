@@ -16,7 +16,7 @@ PATCHES = PatchParameters(rate=0.075, untrusted_share=0.1)
 
 class PaperMethod:
     def __init__(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
-        self._frame, self._region = frame, region._replace(roll=0.0)
+        self._frame, self._region = frame, region.turned(-region.roll)
         self._unlearned: Indices | None = None
         self.regrid(config)
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Parameters:
+class Parameters(NamedTuple):
     """Distances are in sides of the target, and times in seconds. Levels are log odds."""
 
     # The sequential test. A track's log odds are the mean of its scores over `test_seconds`.
@@ -21,6 +20,7 @@ class Parameters:
     occlusion_level: float = 0.8  # of the second output, from which nothing is learned
     plain_occlusion_level: float = 2.2
     certain_level: float = 0.8
+    plain_level: float = 2.8
     doubt_seconds: float = 0.8  # for which a track is followed without being reported
     probation_seconds: float = 0.7  # for which the search goes on after a re-detection
     occluded_seconds: float = 0.5  # without a box, after which the state is `lost`
@@ -45,8 +45,8 @@ class Parameters:
     margin: float = 1.2  # the log likelihood by which a claim must lead another
 
     # The fast path.
-    fast_level: float = 2.8
-    fast_seconds: float = 0.1  # at most between two full steps, and twice that while exact
+    fast_level: float = 1.2
+    fast_seconds: float = 0.16  # at most between two full steps, and twice that while exact
     fast_sides: float = 0.15
     fast_mismatch: float = 1.5  # times that of the last full step
     fast_tolerance: float = 0.05
@@ -58,7 +58,7 @@ class Parameters:
     reference_seconds: float = 2.0
     gallery_views: int = 5
     usual_seconds: float = 1.0
-    template_seconds: float = 0.25
+    template_seconds: float = 0.3
     forced_share: float = 0.5  # of the localizer's memory, for a view that is known to be right
 
     # Proposals and the search.
@@ -83,7 +83,7 @@ class Parameters:
     distractor_seconds: float = 8.0
     least_known_seconds: float = 0.22  # of the target, before what is beyond its gate is a twin
     touching_iou: float = 0.2
-    survey_seconds: float = 0.15
+    survey_seconds: float = 0.3
 
     # The keyframe, by its correlation with the box.
     exact_fit: float = 0.97

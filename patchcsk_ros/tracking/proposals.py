@@ -12,7 +12,7 @@ from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box, moved
 from patchcsk_ros.tracking.cues import cues_of, usual_peak
 from patchcsk_ros.tracking.exact import rate_over
-from patchcsk_ros.tracking.extent import rates_of
+from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.memory import Checkpoint
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.network.inference import Estimate
@@ -32,6 +32,9 @@ _SURVEY_SIZES = 1, 0.8, 0.9, 1.12, 1.25
 class Proposer:
     """It changes nothing of the target but where the search has got to."""
 
+    _now: Moment
+    _target: Target
+
     def __init__(self, now: Moment, target: Target, classifier: Classifier) -> None:
         self._now, self._target, self._classifier = now, target, classifier
 
@@ -39,7 +42,7 @@ class Proposer:
         """The best place around where a track is expected; None if there is nothing at all."""
         now, p, localizer = self._now, self._now.parameters, track.appearance.localizer
         avoid = self._target.distractors.in_sight(twins_only=True)
-        twins = (t for t in tracks if t.evidence and t.evidence.sighting.is_twin(p))
+        twins = [t for t in tracks if t.evidence and t.evidence.sighting.is_twin(p)]
         avoid += [
             t.expected for t in twins if t.expected.sides_to(track.expected) > 2 * _SAME_PLACE
         ]
@@ -52,8 +55,9 @@ class Proposer:
         if is_agreed or track is not self._target.lead:
             return found
         # The filter may have lost a pattern that changed fast, or clung to something in front.
-        if box.iou(expected := track.extent.box(track.expected)) < _NEAR_IOU:
-            box, estimate = expected, track.appearance.estimate(self._now.frame, expected)
+        expected = track.extent.box(track.expected)
+        if box.iou(expected) < _NEAR_IOU:
+            box, estimate = expected, track.appearance.estimate(now.frame, expected)
         growth = rate_over(track.motion.unseen, p.growth_seconds)
         region = self._corrected(track, box, estimate, growth)
         is_another = region.box().iou(found.sighting.parts.region.box()) < _ANOTHER_IOU
@@ -64,7 +68,7 @@ class Proposer:
         ):
             return found
         other = self.scored(track, localizer.at(candidate.view, region), 0)
-        return max(found, other, key=lambda each: each.score.log_odds)
+        return other if other.score.log_odds > found.score.log_odds else found
 
     def searched(self) -> Iterator[tuple[Track, Evidence]]:
         """New tracks: on the target's course, and in the search's next tiles."""
@@ -79,7 +83,8 @@ class Proposer:
                 candidate.region
             ):
                 avoid.append(candidate.region)
-                if found := self.examined(candidate.region, origin):
+                found = self.examined(candidate.region, origin)
+                if found:
                     yield found
 
     def examined(self, region: Region, origin: Checkpoint) -> tuple[Track, Evidence] | None:
@@ -87,7 +92,7 @@ class Proposer:
         now, p = self._now, self._now.parameters
         origin = self._target.memory.most_like(Thumbnail.of(now.frame, region), origin)
         track, localizer = self._target.new_track(now, region, origin), origin.appearance.localizer
-        estimate = track.appearance.estimate(self._now.frame, track.box)
+        estimate = track.appearance.estimate(now.frame, track.box)
         if estimate.log_odds < p.least_network_level:
             return None
         if (
@@ -128,7 +133,7 @@ class Proposer:
         if not (is_apart and found.peak > now.parameters.distractor_peak * peak):
             return None
         # The inside of a plain target matches any plain place, but the network sees its outline.
-        estimate = lead.appearance.estimate(self._now.frame, lead.extent.box(found.region))
+        estimate = lead.appearance.estimate(now.frame, lead.extent.box(found.region))
         if not (_is_centred(estimate, _SAME_PLACE) and estimate.log_odds > 0):
             return None
         centres = found.region, self._corrected(lead, lead.extent.box(found.region), estimate, 0)
@@ -139,10 +144,8 @@ class Proposer:
         now, appearance = self._now, track.appearance
         parts = appearance.match(now.frame, candidate.region, patch_share, now.config)
         box, thumbnail = track.extent.box(parts.region), Thumbnail.of(now.frame, parts.region)
-        estimate, similarity = (
-            track.appearance.estimate(self._now.frame, box),
-            self._target.memory.similarity(thumbnail),
-        )
+        estimate = appearance.estimate(now.frame, box)
+        similarity = self._target.memory.similarity(thumbnail)
         comparison = appearance.keyframe.compare(now.frame, parts.region)
         seen = Sighting(candidate, parts, box, estimate, thumbnail, similarity, comparison)
         cues = cues_of(now, self._target, track, seen)
@@ -151,11 +154,10 @@ class Proposer:
         return Evidence(seen, self._classifier.score(cues, box))
 
     def _corrected(self, track: Track, box: Box, estimate: Estimate, growth: float) -> Region:
-        rates = rates_of(self._now.config)
-        region = track.extent.region(
-            track.region, moved(box, estimate.offset * rates * (1, 1, growth, growth))
-        )
-        return self._now.kept_in(region if rates[2] else track.region.at(region.centre))
+        (right, down, wider, taller), rate = estimate.offset, size_rate(self._now.config)
+        box = moved(box, (right, down, wider * rate * growth, taller * rate * growth))
+        region = track.extent.region(track.region, box)
+        return self._now.kept_in(region if rate else track.region.at(region.centre))
 
     def _is_in_frame(self, region: Region) -> bool:
         least = self._now.parameters.least_in_frame * self._target.first_share
@@ -163,4 +165,4 @@ class Proposer:
 
 
 def _is_centred(estimate: Estimate, sides: float) -> bool:
-    return bool(max(map(abs, estimate.offset[:2].tolist())) < sides)
+    return max(abs(estimate.offset[0]), abs(estimate.offset[1])) < sides

@@ -13,7 +13,8 @@ from patchcsk_ros.tracking.track import Evidence, Track
 
 def refine(now: Moment, target: Target, track: Track, seconds: float) -> None:
     assert track.evidence
-    p, (seen, score), keyframe = now.parameters, track.evidence, track.appearance.keyframe
+    p, keyframe = now.parameters, track.appearance.keyframe
+    seen, score = track.evidence.sighting, track.evidence.score
     parts, fit, is_occluded = seen.parts, seen.comparison.fit, score.occlusion > p.occlusion_level
     if track is target.lead:
         target.occlusion = score.occlusion
@@ -34,7 +35,9 @@ def refine(now: Moment, target: Target, track: Track, seconds: float) -> None:
             track.extent.update(parts.region, found, seen.estimate.errors, fit, now.config)
     if fit > p.exact_fit and abs(parts.region.shape - keyframe.shape) < p.steady_shape:
         track.extent.settle(keyframe.offset)
-    track.region, track.evidence = parts.region, Evidence(seen._replace(parts=parts), score)
+    if parts is not seen.parts:
+        track.evidence = Evidence(seen._replace(parts=parts), score)
+    track.region = parts.region
     track.motion.update(parts.region)
 
 
@@ -43,8 +46,8 @@ def _stepped(now: Moment, parts: Parts, step: Fit) -> Parts:
     config = now.config
     wider, taller = smoothed(step.growth, config.rho)
     growth = wider if config.U > 1 else 1.0, taller if config.V > 1 else 1.0
-    region, fitted = (
+    region, fitted = [
         now.kept_in(each.shifted(*step.shift).scaled(*growth).turned(step.roll))
         for each in (parts.region, parts.fitted)
-    )
+    ]
     return parts._replace(region=region, fitted=fitted)

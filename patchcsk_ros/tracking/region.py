@@ -3,33 +3,42 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from patchcsk_ros.tracking.box import MAX_TIMES_THE_FRAME, MIN_SIDE, Box
-from patchcsk_ros.tracking.exact import cos_and_sin, exp, hypot, log, square
+from patchcsk_ros.tracking.box import MAX_TIMES_THE_FRAME, MIN_SIDE, Box, box_of
+from patchcsk_ros.tracking.exact import cosine, exp, hypot, log, sine, square
 
 
-class Region(NamedTuple):
-    """A rectangle by its centre and its own sides. `roll` is in radians, clockwise on screen."""
+class Region:
+    """A rectangle by its centre and its own sides, which never changes.
+
+    `roll` is in radians, clockwise on screen.
+    """
 
     x: float
     y: float
     width: float
     height: float
-    roll: float = 0.0
+    roll: float
+    centre: complex
+    side: float  # of a square with the same area: the unit of all distances
+
+    def __init__(self, x: float, y: float, width: float, height: float, roll: float = 0.0) -> None:
+        self.x, self.y, self.width, self.height, self.roll = x, y, width, height, roll
+        self.centre, self.side = x + 1j * y, math.sqrt(abs(width * height))
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.x, self.y, self.width, self.height, self.roll))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Region) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return f"Region{tuple(self)}"
 
     @classmethod
     def of(cls, box: Box) -> Region:
         return cls(*box.centre, box.width, box.height)
-
-    @property
-    def centre(self) -> complex:
-        return complex(self.x, self.y)
-
-    @property
-    def side(self) -> float:
-        """That of a square with the same area: the unit of all distances."""
-        return math.sqrt(self.width * self.height)
 
     @property
     def shape(self) -> float:
@@ -38,21 +47,20 @@ class Region(NamedTuple):
 
     def box(self, squareness: float = 0.0) -> Box:
         """The upright box around the ellipse in it (0), the rectangle (1), or a shape between."""
-        if not self.roll:
-            return Box.around(*self[:4])
-        cos, sin = map(abs, cos_and_sin(self.roll))
-        x, y, width, height, _ = self
-        across, down = hypot(width * cos, height * sin), hypot(width * sin, height * cos)
-        across += squareness * (width * cos + height * sin - across)
-        down += squareness * (width * sin + height * cos - down)
-        return Box(x - across / 2, y - down / 2, across, down)
+        across, down = width, height = self.width, self.height
+        if self.roll:
+            cos, sin = abs(cosine(self.roll)), abs(sine(self.roll))
+            across, down = hypot(width * cos, height * sin), hypot(width * sin, height * cos)
+            across += squareness * (width * cos + height * sin - across)
+            down += squareness * (width * sin + height * cos - down)
+        return box_of(self.x - across / 2, self.y - down / 2, across, down)
 
     def fitted_to(self, box: Box, squareness: float = 0.0) -> Region:
         """Moved and resized so that its upright box is `box`, as far as its roll lets it be."""
         now = self.box(squareness)
         wider, taller = box.width / now.width, box.height / now.height
         # The further it has turned, the more each side of the box is the other side's.
-        swapped = exp(square(cos_and_sin(self.roll)[1]) * log(taller / wider))
+        swapped = exp(square(sine(self.roll)) * log(taller / wider))
         return self.at(complex(*box.centre)).scaled(wider * swapped, taller / swapped)
 
     def at(self, centre: complex) -> Region:
@@ -66,14 +74,14 @@ class Region(NamedTuple):
 
     def shifted(self, widths: float, heights: float) -> Region:
         """Moved by multiples of its own sides, along its own axes."""
-        cos, sin = cos_and_sin(self.roll)
+        cos, sin = cosine(self.roll), sine(self.roll)
         along, down = widths * self.width, heights * self.height
         x, y = self.x + cos * along - sin * down, self.y + sin * along + cos * down
         return Region(x, y, self.width, self.height, self.roll)
 
     def offset_to(self, other: Region) -> tuple[float, float]:
         """The inverse of `shifted`."""
-        cos, sin = cos_and_sin(self.roll)
+        cos, sin = cosine(self.roll), sine(self.roll)
         x, y = other.x - self.x, other.y - self.y
         return (cos * x + sin * y) / self.width, (cos * y - sin * x) / self.height
 

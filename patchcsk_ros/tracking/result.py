@@ -79,6 +79,12 @@ class TrackResult:
         grid = config.U, config.V
         return cls(state, box, score, region, grid, confidences, trusted, reason=reason)
 
+    def rescaled(self, scale: tuple[float, float]) -> TrackResult:
+        """As `dataclasses.replace`, at a tenth of the cost."""
+        twin = object.__new__(TrackResult)
+        vars(twin).update(vars(self), scale=scale)
+        return twin
+
     @property
     def roll(self) -> float:
         """Radians that the target has turned since its first box: clockwise, and unwrapped."""

@@ -31,6 +31,11 @@ _NO_LEVEL = -10.0
 
 
 class RobustMethod:
+    _camera: CameraMotion
+    _target: Target
+    _loose_box: LooseBox
+    _time: float
+    _parameters: Parameters
     _lesson: Callable[[], None] | None
     _shown: tuple[Region, Box]  # the last that was reported
     _scored_at: float
@@ -51,10 +56,8 @@ class RobustMethod:
         now = self._now(frame, config)
         self._target, self._loose_box = Target(now, region), LooseBox(frame, region)
         self._begin()
-        if (
-            not self._target.memory.trusted.thumbnail.unit.any()
-        ):  # there is nothing in the box to follow
-            self._lowest = _NO_LEVEL
+        if not self._target.memory.trusted.thumbnail.unit.any():
+            self._lowest = _NO_LEVEL  # there is nothing in the box to follow
 
     def measure(
         self, frame: Frame, seconds: float, config: TrackerConfig, may_search: bool
@@ -66,10 +69,12 @@ class RobustMethod:
         target.predict(now, seconds, camera)
         if camera.is_recoloured and target.is_reported and target.occlusion < 0:
             target.put(now, now.kept_in(target.lead.expected))  # no model knows it any more
-        elif core := target.is_reported and self._loose_box.target_in(now, target.lead.region):
-            target = self._target = Target(now, core)
+        elif target.is_reported:
+            core = self._loose_box.target_in(now, target.lead.region)
+            target = self._target = Target(now, core) if core else target
         elapsed = now.time - self._scored_at
-        if not camera.is_lost and (parts := fast_path.followed(now, target, elapsed)):
+        parts = None if camera.is_lost else fast_path.followed(now, target, elapsed)
+        if parts:
             self._fast_frames += 1
             return self._tracking(now, parts.matches, seconds)
 
@@ -129,7 +134,8 @@ class RobustMethod:
     def _log_odds_at(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         now, target = self._now(frame, config), self._target
         region = self._region_of(box, target.memory.trusted.region)
-        if not (found := Proposer(now, target, self._classifier).pointed_out(region)):
+        found = Proposer(now, target, self._classifier).pointed_out(region)
+        if not found:
             return _NO_LEVEL
         track, (sighting, score) = found
         is_a_twin = (
@@ -182,7 +188,8 @@ class RobustMethod:
         self, state: TrackState, score: float, config: TrackerConfig, matches: Matches | None = None
     ) -> TrackResult:
         (region, box), squareness = self._shown, self._target.outline.squareness
-        if (margin := self._loose_box.margin) != 1:
+        margin = self._loose_box.margin
+        if margin != 1:
             region, box = region.scaled(margin, margin), box.grown(margin)
         if box != region.box(squareness):
             region = region.fitted_to(box, squareness)

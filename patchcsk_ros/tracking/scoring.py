@@ -30,5 +30,5 @@ class Classifier:
 
 @cache
 def shipped() -> Classifier:
-    with resources.files(__package__).joinpath("classifier.npz").open("rb") as file:
+    with resources.files("patchcsk_ros.tracking").joinpath("classifier.npz").open("rb") as file:
         return Classifier(np.load(file))

@@ -76,7 +76,8 @@ class Search:
         if spots and (turn == 1 or (turn == 3 and not self._is_hurried)):
             self._spots = self._spots or colour_spots(frame, expected, localizer.colours, spots)
             return self._spots.pop(0)
-        if (tile := next(self._sweep, None)) is None:
+        tile = next(self._sweep, None)
+        if tile is None:
             self._sweep = sweep(
                 expected.centre, localizer.tile_reach(expected), frame.width, frame.height
             )

@@ -16,6 +16,11 @@ from patchcsk_ros.tracking.track import Track
 
 
 class Target:
+    memory: Memory
+    distractors: Distractors
+    outline: Outline
+    surveyed_at: float
+    first_share: float  # of its first box, that was in the frame
     lead: Track  # the one that was reported last
     tracks: list[Track]  # the best first; the lead is among them until it is dropped
     is_reported: bool  # on the last frame
@@ -49,8 +54,9 @@ class Target:
         # What was learned in doubt may be something else.
         appearance = self.memory.trusted.appearance.copy() if self.search else lead.appearance
         appearance.force(now.frame, region, now.parameters.forced_share, now.time, now.config)
-        appearance.renew(now.frame, box := region.box(self.outline.squareness), is_known=True)
-        if appearance.estimate(now.frame, box).log_odds < now.parameters.fast_level:
+        box = region.box(self.outline.squareness)
+        appearance.renew(now.frame, box, is_known=True)
+        if appearance.estimate(now.frame, box).log_odds < now.parameters.plain_level:
             appearance.start_over()
         self.memory.trust(now, Checkpoint.of(now, appearance, region, Usual()))
         self.distractors.remove_at(region)
@@ -77,13 +83,14 @@ class Target:
         gate = course.sides_to(region.centre), course.deviation
         # Off its course, the target's last velocity says nothing.
         motion = course.copy() if gate[0] < 1 + gate[1] else Motion(region, now.parameters)
-        return Track(region, motion, extent, origin.appearance, now.time, origin, gate)
+        track = Track(region, motion, extent, origin.appearance, now.time)
+        track.origin, track.gate = origin, gate
+        return track
 
     def _start(self, now: Moment, region: Region, appearance: Appearance, motion: Motion) -> None:
         extent = Extent(region, now.parameters, self.outline.squareness)
-        self.lead = Track(
-            region, motion, extent, appearance, now.time, log_odds=now.parameters.given_level
-        )
+        self.lead = Track(region, motion, extent, appearance, now.time)
+        self.lead.log_odds = now.parameters.given_level
         self.tracks, self.search, self.usual = [self.lead], None, Usual()
         self.is_reported, self.is_contested, self.last_level = True, False, 0.0
         self.occlusion, self.occluded_for, self.unoccluded = -5.0, 0.0, region

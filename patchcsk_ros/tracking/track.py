@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from patchcsk_ros.tracking.appearance.keyframe import Comparison
@@ -58,7 +57,6 @@ class Evidence(NamedTuple):
     score: Score
 
 
-@dataclass(eq=False)
 class Track:
     """`region` is the patches'. One that the search has found is judged by its `origin`."""
 
@@ -67,18 +65,23 @@ class Track:
     extent: Extent
     appearance: Appearance
     born_at: float
-    origin: Checkpoint | None = None  # until it has passed its probation
-    gate: tuple[float, float] = (
-        0.0,
-        0.0,
-    )  # at birth: its distance from the course, and the deviation
-    is_ambiguous: bool = False
-    log_odds: float = 0.0
-    reported_for: float = 0.0
-    unreported_for: float = 0.0
-    evidence: Evidence | None = None  # the latest
-    log_peak: float = 0.0  # of late
-    drop: float = 0.0  # the sum of the recent sudden drops in that
+    origin: Checkpoint | None  # until it has passed its probation
+    gate: tuple[float, float]  # at birth: its distance from the course, and the deviation
+    is_ambiguous: bool
+    log_odds: float
+    reported_for: float
+    unreported_for: float
+    evidence: Evidence | None  # the latest
+    log_peak: float  # of late
+    drop: float  # the sum of the recent sudden drops in that
+
+    def __init__(
+        self, region: Region, motion: Motion, extent: Extent, appearance: Appearance, time: float
+    ) -> None:
+        self.region, self.motion, self.extent, self.appearance = region, motion, extent, appearance
+        self.born_at, self.gate, self.is_ambiguous = time, (0.0, 0.0), False
+        self.origin = self.evidence = None
+        self.log_odds = self.reported_for = self.unreported_for = self.log_peak = self.drop = 0.0
 
     @property
     def box(self) -> Box:
@@ -94,7 +97,7 @@ class Track:
 
     def weigh(self, evidence: Evidence, seconds: float, p: Parameters) -> None:
         """The sequential test: the log odds fall at once, and rise slowly."""
-        (sighting, score), earlier = evidence, self.log_odds
+        sighting, score, earlier = evidence.sighting, evidence.score, self.log_odds
         self.drop = self.drop_with(sighting) * exp(-seconds / _DROP_SECONDS)
         seconds = seconds if self.evidence else math.inf  # a new track has no past
         self.log_peak += (sighting.log_peak - self.log_peak) * rate_over(seconds, _PEAK_SECONDS)

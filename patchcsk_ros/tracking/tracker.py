@@ -166,4 +166,4 @@ class Tracker:
 
     def _scaled(self, result: TrackResult) -> TrackResult:
         region, first = result.region, self._first_box
-        return replace(result, scale=(region.width / first.width, region.height / first.height))
+        return result.rescaled((region.width / first.width, region.height / first.height))

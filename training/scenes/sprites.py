@@ -24,7 +24,7 @@ def paint(image: Pixels, sprite: Layer, region: Region, mask: Pixels, level: int
     left, top, right, bottom = outer.pixel_bounds(*image.shape[1::-1])
     pixels, source, _ = sprite
     cos, sin = math.cos(region.roll), math.sin(region.roll)
-    zooms = np.divide(source[2:], region[2:4])[:, None]
+    zooms = np.divide(source[2:], (region.width, region.height))[:, None]
     turn = zooms * [[cos, sin], [-sin, cos]]
     start = turn @ (left + 0.5 - region.x, top + 0.5 - region.y) + source.centre - 0.5
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

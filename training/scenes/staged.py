@@ -49,9 +49,8 @@ class Staged:
             _MIDDLE + complex(*random.normal(0, 25, 2))
         )
         if self.kind == "plain" and random.random() < 0.3:  # on an edge of the picture
-            self._start = self._start._replace(
-                x=random.choice([0, _WIDTH]) + random.normal(0, 0.15) * side
-            )
+            x = random.choice([0, _WIDTH]) + random.normal(0, 0.15) * side
+            self._start = self._start.at(complex(x, self._start.y))
         self._pan = self._wandering(random.choice([0, 0, 15, 70]))
         self._way = self._wandering(random.choice([0, 0, 20, 60]))
         self._gap, self.has_twins = (0.0, 0.0), False
@@ -291,7 +290,7 @@ class Staged:
         def region(seconds: float) -> Region:
             x = start.x + speed * max(seconds - at, 0) - _WIDTH / 2 + span / 2
             x = x % span if wraps else span - abs(x % (2 * span) - span)
-            return start._replace(x=x + _WIDTH / 2 - span / 2)
+            return start.at(complex(x + _WIDTH / 2 - span / 2, start.y))
 
         self._target = replace(self._target, region=region)
 

@@ -86,7 +86,7 @@ class Camera:
         # A tall target may reach past what the lens model covers, so its height is scaled up.
         share = min(region.width / region.height, 1)
         ends = (-0.5, 0), (0.5, 0), (0, -share / 2), (0, share / 2)
-        rays = [self.ray(*region.shifted(*end)[:2]) for end in ends]
+        rays = [self.ray(each.x, each.y) for each in (region.shifted(*end) for end in ends)]
         if min(ray.z for ray in rays) <= 0:
             raise ValueError("the target is not in front of the camera")
         left, right, top, bottom = ((ray.x / ray.z, ray.y / ray.z) for ray in rays)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from patchcsk_ros.tracking.appearance.picture import Picture, view_of
 from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.box import Offset
 from patchcsk_ros.tracking.dcf.fit import Fit
 from patchcsk_ros.tracking.exact import log
 from patchcsk_ros.tracking.frame import Frame
@@ -38,7 +39,11 @@ class Comparison(NamedTuple):
 class Keyframe:
     """`offset` is the one that the box had when the picture was taken."""
 
-    def __init__(self, frame: Frame, region: Region, offset: Floats, time: float) -> None:
+    shape: float
+    taken_at: float
+    _picture: Picture
+
+    def __init__(self, frame: Frame, region: Region, offset: Offset, time: float) -> None:
         self._picture = Picture(view_of(frame, region), region.width / region.height)
         self.shape, self.offset, self.taken_at = region.shape, offset, time
 
@@ -62,6 +67,8 @@ class Keyframe:
 
     def drift(self, view: Floats, gain: float) -> Fit:
         """A step toward where the picture fits best."""
-        step = self._picture.drift(view, gain).clip(-_LARGEST_STEP, _LARGEST_STEP)
-        x, y, wider, taller, roll = step.tolist()
+        x, y, wider, taller, roll = [
+            min(max(gain * step, -_LARGEST_STEP), _LARGEST_STEP)
+            for step in self._picture.drift(view)
+        ]
         return Fit((x, y), (1 + wider, 1 + taller), roll)

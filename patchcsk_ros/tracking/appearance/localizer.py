@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +26,7 @@ _INSISTING_STEPS = 10
 _FAINT_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class LocalizerParameters:
+class LocalizerParameters(NamedTuple):
     target_cells: float = 7.0
     window_cells: int = 24
     tile_cells: int = 36
@@ -38,8 +36,8 @@ class LocalizerParameters:
     least_peak: float = 0.1
     colour_rate: float = 0.04
     nearness_sides: float = 1.3
-    features: FeatureParameters = field(default_factory=FeatureParameters)
-    filter: FilterParameters = field(default_factory=FilterParameters)
+    features: FeatureParameters = FeatureParameters()
+    filter: FilterParameters = FilterParameters()
 
 
 class View(NamedTuple):
@@ -69,6 +67,10 @@ class Candidate(NamedTuple):
 
 
 class Localizer:
+    colours: ColourModel
+    _filter: MemoryFilter
+    _parameters: LocalizerParameters
+
     def __init__(self, frame: Frame, region: Region, parameters: LocalizerParameters) -> None:
         self._parameters = parameters
         stretch = math.sqrt(min(max(region.width / region.height, 1 / _MAX_ASPECT), _MAX_ASPECT))

@@ -6,14 +6,13 @@ import copy
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from patchcsk_ros.tracking.appearance import templates
+from patchcsk_ros.tracking.appearance.colours import ColourModel
 from patchcsk_ros.tracking.appearance.keyframe import Keyframe
 from patchcsk_ros.tracking.appearance.localizer import Localizer, LocalizerParameters, View
 from patchcsk_ros.tracking.appearance.templates import NetworkView
-from patchcsk_ros.tracking.arrays import Floats, Pixels
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.box import NO_OFFSET, Box, Offset
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.fit import FitParameters, robust_fit, smoothed
 from patchcsk_ros.tracking.dcf.patch_grid import TARGET_PIXELS, Matches, PatchGrid, PatchParameters
@@ -50,11 +49,16 @@ class Parts(NamedTuple):
 
 
 class Appearance:
+    localizer: Localizer
+    _patches: PatchGrid
+    first: NetworkView
+    recent: NetworkView
+    first_colours: ColourModel
     last: Parts  # those last learned
     keyframe: Keyframe
     _frames: int  # that the patches have learned
-    _usual_heights: Floats
-    _sample: Pixels  # of twice the target, from which another grid can be built
+    _usual_heights: list[float]
+    _sample: Pixels  # of twice the target at the keyframe, from which another grid can be built
 
     def __init__(self, frame: Frame, region: Region, time: float, config: TrackerConfig) -> None:
         self.localizer = Localizer(frame, region, _LOCALIZER)
@@ -70,12 +74,14 @@ class Appearance:
     def match(self, frame: Frame, placed: Region, share: float, config: TrackerConfig) -> Parts:
         """The paper's steps. The centre moves by this `share`, or by all if the patches agree."""
         if (self._patches.columns, self._patches.rows) != (config.U, config.V):
-            self._regrid(ArrayFrame(self._sample), Region(*[TARGET_PIXELS] * 4), config)
+            self._regrid(ArrayFrame(self._sample), Region(*[float(TARGET_PIXELS)] * 4), config)
         matches = self._patches.match(frame, placed, config.Q)  # steps 1 to 3
-        is_clear = matches.heights >= _OCCLUDED_HEIGHT * self._usual_heights
-        trusted, aspect = matches.trusted, placed.width / placed.height
-        offsets, weights = self._patches.offsets[trusted], (matches.confidences * is_clear)[trusted]
-        fit = robust_fit(offsets, matches.shifts[trusted], weights, aspect, _FIT)
+        heights, usual = matches.heights.tolist(), self._usual_heights
+        is_clear = [heights[i] >= _OCCLUDED_HEIGHT * usual[i] for i in range(len(usual))]
+        confidences, trusted = matches.confidences.tolist(), matches.trusted
+        weights = [confidences[i] * is_clear[i] for i in trusted.tolist()]
+        offsets, shifts = self._patches.offsets.take(trusted, 0), matches.shifts.take(trusted, 0)
+        fit = robust_fit(offsets, shifts, weights, placed.width / placed.height, _FIT)
         # The limbs of a body that is not rigid can pass for a roll.
         pull = _UPRIGHT_PULL * placed.roll * exp(-square(placed.roll / _SLIGHT_ROLL))
         turn = fit.roll - square(min(fit.misfit / _NON_RIGID_MISFIT, 1)) * pull
@@ -84,7 +90,7 @@ class Appearance:
         region = moved.scaled(*smoothed(fit.growth, config.rho)).kept_in(frame.width, frame.height)
         fitted = moved.scaled(*fit.growth) if config.rho else region
         continuity = matches.correlation(self.last.matches)
-        occluded_share = 1 - sum(is_clear.tolist()) / len(is_clear)
+        occluded_share = 1 - sum(is_clear) / len(is_clear)
         return Parts(region, fitted, matches, occluded_share, continuity, fit.misfit)
 
     def learn(self, frame: Frame, view: View, parts: Parts, seconds: float, frames: int) -> None:
@@ -92,12 +98,10 @@ class Appearance:
         self.localizer.learn(view, parts.region, seconds, frames)
         # At the smoothed size they would learn its lag, and lose that much scale for good.
         self._patches.train(frame, parts.fitted, parts.matches.trusted, frames)
-        self._keep(frame, parts.fitted)
         self.last, self._frames = parts, self._frames + frames
         rate = frames * max(_USUAL_RATE, 1 / self._frames)
-        self._usual_heights = self._usual_heights + rate * (
-            parts.matches.heights - self._usual_heights
-        )
+        pairs = zip(self._usual_heights, parts.matches.heights.tolist(), strict=True)
+        self._usual_heights = [usual + rate * (height - usual) for usual, height in pairs]
 
     def force(
         self, frame: Frame, region: Region, share: float, time: float, config: TrackerConfig
@@ -118,19 +122,16 @@ class Appearance:
         """The target looks nothing like its first view any more, so the latest takes its place."""
         self.first, self.first_colours = self.recent, copy.copy(self.localizer.colours)
 
-    def take_keyframe(self, frame: Frame, region: Region, offset: Floats, time: float) -> None:
+    def take_keyframe(self, frame: Frame, region: Region, offset: Offset, time: float) -> None:
         self.keyframe = Keyframe(frame, region, offset, time)
+        self._sample = sample_grey(frame, region.scaled(2, 2), 2 * TARGET_PIXELS, 2 * TARGET_PIXELS)
 
     def _restart(self, frame: Frame, region: Region, time: float, config: TrackerConfig) -> None:
         self._regrid(frame, region, config)
-        self._keep(frame, region)
-        self.take_keyframe(frame, region, np.zeros(4), time)
-
-    def _keep(self, frame: Frame, region: Region) -> None:
-        self._sample = sample_grey(frame, region.scaled(2, 2), 2 * TARGET_PIXELS, 2 * TARGET_PIXELS)
+        self.take_keyframe(frame, region, NO_OFFSET, time)
 
     def _regrid(self, frame: Frame, region: Region, config: TrackerConfig) -> None:
         self._patches = PatchGrid(frame, region, config.U, config.V, _PATCHES)
         matches = self._patches.match(frame, region, config.Q)
         self.last, self._frames = Parts(region, region, matches, 0, 1), _FIRST_FRAMES
-        self._usual_heights = _FIRST_HEIGHT * matches.heights
+        self._usual_heights = [_FIRST_HEIGHT * each for each in matches.heights.tolist()]

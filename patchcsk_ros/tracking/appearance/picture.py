@@ -57,10 +57,9 @@ class Picture:
         """The grey levels that make this share of its spread, beyond noise."""
         return share * self._spread + _NOISE_LEVELS
 
-    def drift(self, view: Floats, gain: float) -> Floats:
-        """This share of the shift, the two growths and the roll that would make `view` fit."""
-        steps = kernels.matrix_product(self._solver, self._normalised - _normalised(view)[0])
-        return np.array([gain * step for step in steps])
+    def drift(self, view: Floats) -> list[float]:
+        """The shift, the two growths and the roll that would make `view` fit."""
+        return list(kernels.matrix_product(self._solver, self._normalised - _normalised(view)[0]))
 
 
 def _normalised(view: Floats) -> tuple[Floats, float]:

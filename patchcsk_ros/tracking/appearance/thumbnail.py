@@ -48,7 +48,8 @@ class Surroundings(NamedTuple):
 
     def match(self, thumbnail: Thumbnail, around: complex, reach: float, hole: float = 0) -> Match:
         """The best within `reach` sides of a place, but beyond `hole`; 0 where there is none."""
-        (x, y), region = self.region.offset_to(self.region.at(around)), self.region
+        region = self.region
+        x, y = region.offset_to(region.at(around))
         best, x, y = kernels.thumbnail_match(
             self.pixels, thumbnail.unit, PIXELS * x, PIXELS * y, PIXELS * reach, PIXELS * hole
         )

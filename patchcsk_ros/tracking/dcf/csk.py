@@ -15,6 +15,8 @@ REGULARISATION = 0.01
 class CskFilters:
     """A Gaussian-kernel ridge regression over all cyclic shifts, for each of many windows."""
 
+    _grid: FourierGrid
+
     def __init__(
         self, grid: FourierGrid, windows: Floats, label: Floats, tolerance: float = 0
     ) -> None:

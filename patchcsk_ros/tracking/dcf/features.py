@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ CELL_PIXELS = 3
 _TO_YCRCB = np.array([[0.114, 0.587, 0.299], [-0.081, -0.419, 0.5], [0.5, -0.331, -0.169]]) / 255
 
 
-@dataclass(frozen=True)
-class FeatureParameters:
+class FeatureParameters(NamedTuple):
     orientations: int = 6
     noise_gradient: float = 5.0  # grey levels; weaker edges are not made as strong as the rest
     clip: float = 0.4

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -52,7 +53,11 @@ class Fit(NamedTuple):
 
 
 def robust_fit(
-    offsets: Floats, shifts: Floats, weights: Floats, aspect: float, parameters: FitParameters
+    offsets: Floats,
+    shifts: Floats,
+    weights: Sequence[float],
+    aspect: float,
+    parameters: FitParameters,
 ) -> Fit:
     """Eq. 6 to 9 for both axes at once, and a roll, with outliers among the patches damped.
 

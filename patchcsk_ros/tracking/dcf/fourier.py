@@ -31,7 +31,7 @@ class FourierGrid:
         self.from_middle = (down + rows // 2) * columns + right
         self.transform = kernels.Transform(rows, columns)
 
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
         return fourier_grid, (self.rows, self.columns)
 
     def forward(self, batch: Floats) -> Floats:

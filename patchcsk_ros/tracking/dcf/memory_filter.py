@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import copy
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _FIRST_STEPS = 15
 _SUPPORT_MARGIN = 0.2  # cells
 
 
-@dataclass(frozen=True)
-class FilterParameters:
+class FilterParameters(NamedTuple):
     views: int = 8  # from 3 to 16
     view_seconds: float = 0.2  # frames within this time are averaged into one view
     rate: float = 0.03
@@ -40,6 +39,9 @@ class FilterParameters:
 
 class MemoryFilter:
     """A view is the spectra of a batch of features, with the target in the middle."""
+
+    _grid: FourierGrid
+    _parameters: FilterParameters
 
     def __init__(
         self,

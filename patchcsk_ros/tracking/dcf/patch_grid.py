@@ -12,7 +12,7 @@ import numpy as np
 from patchcsk_ros.tracking import kernels
 from patchcsk_ros.tracking.arrays import Floats, Indices
 from patchcsk_ros.tracking.dcf.csk import CskFilters
-from patchcsk_ros.tracking.dcf.fourier import BATCH, fourier_grid, unbatched
+from patchcsk_ros.tracking.dcf.fourier import BATCH, FourierGrid, fourier_grid, unbatched
 from patchcsk_ros.tracking.dcf.sampling import sample_grey
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
@@ -64,6 +64,9 @@ def grid_offsets(columns: int, rows: int) -> Floats:
 
 
 class PatchGrid:
+    _grid: FourierGrid
+    _filters: CskFilters
+
     def __init__(
         self, frame: Frame, region: Region, columns: int, rows: int, parameters: PatchParameters
     ) -> None:

@@ -9,7 +9,7 @@ from importlib import import_module, resources
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-_REMEDY = "Run `colcon build` or `pip install .` again, or `python setup.py build_ext --inplace`."
+REMEDY = "Run `colcon build` or `pip install .` again, or `python setup.py build_ext --inplace`."
 
 
 def builds() -> list[ModuleType]:
@@ -21,22 +21,24 @@ def builds() -> list[ModuleType]:
     except ModuleNotFoundError as error:
         if not str(error.name).startswith(__name__):
             raise
-        raise ImportError(f"the tracker's kernels are not built. {_REMEDY}") from error
+        raise ImportError(f"the tracker's kernels are not built. {REMEDY}") from error
     files = sorted(resources.files(__name__).iterdir(), key=lambda file: file.name)
     sources = b"".join(f.read_bytes() for f in files if f.name.endswith((".py", ".pxi", ".h")))
     if {build.CHECKSUM for build in found} != {zlib.crc32(sources)}:
-        raise ImportError(f"the tracker's kernels have changed since they were built. {_REMEDY}")
+        raise ImportError(f"the tracker's kernels have changed since they were built. {REMEDY}")
     return found
 
 
 if TYPE_CHECKING:
     from patchcsk_ros.tracking.kernels.buffers import *
     from patchcsk_ros.tracking.kernels.colours import *
+    from patchcsk_ros.tracking.kernels.convolution import *
     from patchcsk_ros.tracking.kernels.csk import *
     from patchcsk_ros.tracking.kernels.elementary import *
     from patchcsk_ros.tracking.kernels.features import *
     from patchcsk_ros.tracking.kernels.fft import *
     from patchcsk_ros.tracking.kernels.fit import *
+    from patchcsk_ros.tracking.kernels.light import *
     from patchcsk_ros.tracking.kernels.localizer import *
     from patchcsk_ros.tracking.kernels.memory_filter import *
     from patchcsk_ros.tracking.kernels.network import *

@@ -12,13 +12,20 @@ from patchcsk_ros.tracking.kernels.primitives import (
     BATCH,
     Py_buffer,
     PyBUF_SIMPLE,
+    PyBUF_STRIDES,
     PyBUF_WRITABLE,
+    PyBuffer_IsContiguous,
     PyBuffer_Release,
     PyObject_GetBuffer,
+    free,
+    malloc,
     memset,
     p_index,
     vector_level,
 )
+
+FLOATS, DOUBLES, BYTES, INDICES = map(np.dtype, (np.float32, np.float64, np.uint8, np.intp))
+_ndarray = np.ndarray
 
 
 def wider_builds() -> Any:
@@ -41,7 +48,7 @@ def address_of(array: Any, size: cython.Py_ssize_t, flags: cython.int) -> cython
 @cython.cfunc
 def written(array: Any, count: cython.Py_ssize_t) -> cython.p_float:
     """The floats of an output."""
-    if array.dtype != np.float32:
+    if array.dtype is not FLOATS and array.dtype != FLOATS:
         raise ValueError(f"expected an array of float32, not of {array.dtype}")
     return cython.cast(cython.p_float, address_of(array, 4 * count, PyBUF_WRITABLE))
 
@@ -62,42 +69,55 @@ def aligned(shape: Any) -> Any:
     count: cython.Py_ssize_t = 1
     for side in shape:
         count *= side
-    block = np.empty(count + BATCH, np.float32)
-    return np.ndarray(shape, np.float32, block, bytes_to_alignment(data_of(block)))
+    block = np.empty(count + BATCH, FLOATS)
+    return _ndarray(shape, FLOATS, block, bytes_to_alignment(data_of(block)))
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Workspace:
     """Keeps a call's inputs and its scratch memory alive. An input is converted if it must be."""
 
-    _held: Any
+    _converted: Any
+    _blocks: cython.p_void  # each starts with the address of the one before
 
-    def __init__(self) -> None:
-        self._held = []
+    def __dealloc__(self):  # type: ignore[no-untyped-def]
+        while self._blocks:
+            block, self._blocks = self._blocks, cython.cast(cython.pp_void, self._blocks)[0]
+            free(block)
 
     @cython.cfunc
     def _read(self, array: Any, dtype: Any, size: cython.Py_ssize_t) -> cython.p_void:
+        """The caller holds `array`."""
+        view = cython.declare(Py_buffer)
+        if type(array) is _ndarray and array.dtype is dtype:
+            PyObject_GetBuffer(array, cython.address(view), PyBUF_STRIDES)
+            is_ready = view.len == size and PyBuffer_IsContiguous(cython.address(view), b"C")
+            data = view.buf
+            PyBuffer_Release(cython.address(view))
+            if is_ready:
+                return data
         array = np.ascontiguousarray(array, dtype)
-        self._held.append(array)
+        self._converted = array, self._converted
         return address_of(array, size, PyBUF_SIMPLE)
 
     @cython.cfunc
     def floats(self, array: Any, count: cython.Py_ssize_t) -> cython.p_float:
-        return cython.cast(cython.p_float, self._read(array, np.float32, 4 * count))
+        return cython.cast(cython.p_float, self._read(array, FLOATS, 4 * count))
 
     @cython.cfunc
     def doubles(self, array: Any, count: cython.Py_ssize_t) -> cython.p_double:
-        return cython.cast(cython.p_double, self._read(array, np.float64, 8 * count))
+        return cython.cast(cython.p_double, self._read(array, DOUBLES, 8 * count))
 
     @cython.cfunc
     def pixels(self, array: Any, count: cython.Py_ssize_t) -> cython.p_uchar:
-        return cython.cast(cython.p_uchar, self._read(array, np.uint8, count))
+        return cython.cast(cython.p_uchar, self._read(array, BYTES, count))
 
     @cython.cfunc
     def indices(self, array: Any, count: cython.Py_ssize_t) -> p_index:
         return cython.cast(
-            p_index, self._read(array, np.intp, cython.sizeof(cython.Py_ssize_t) * count)
+            p_index, self._read(array, INDICES, cython.sizeof(cython.Py_ssize_t) * count)
         )
 
     @cython.cfunc
@@ -113,9 +133,11 @@ class Workspace:
     @cython.cfunc
     def scratch(self, count: cython.Py_ssize_t) -> cython.p_float:
         """Room for `count` floats or integers, on a cache line."""
-        block = np.empty(count + BATCH, np.float32)
-        self._held.append(block)
-        data = cython.cast(cython.p_float, data_of(block))
+        block = cython.cast(cython.pp_void, malloc(4 * (max(count, 0) + 2 * BATCH)))
+        if not block:
+            raise MemoryError
+        block[0], self._blocks = self._blocks, block
+        data = cython.cast(cython.p_float, block + 1)
         return data + bytes_to_alignment(data) // 4
 
     @cython.cfunc

@@ -9,9 +9,18 @@ from typing import Any
 import cython
 
 from patchcsk_ros.tracking.kernels.buffers import Workspace, aligned, written
-from patchcsk_ros.tracking.kernels.elementary import clipped, exponentials, larger
+from patchcsk_ros.tracking.kernels.elementary import clipped, exponentials
 from patchcsk_ros.tracking.kernels.fft import Transform, fft, ifft, times_conjugate
-from patchcsk_ros.tracking.kernels.primitives import BATCH, LANES, Batch, Lanes, load, splat, store
+from patchcsk_ros.tracking.kernels.primitives import (
+    BATCH,
+    LANES,
+    Batch,
+    Lanes,
+    larger,
+    load,
+    splat,
+    store,
+)
 from patchcsk_ros.tracking.kernels.sums import lane_energies
 
 

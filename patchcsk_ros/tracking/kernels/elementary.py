@@ -11,6 +11,7 @@ from patchcsk_ros.tracking.kernels.primitives import (
     fabs,
     frexp,
     if_above,
+    larger,
     ldexp,
     powers_of_two,
     rint,
@@ -19,14 +20,6 @@ from patchcsk_ros.tracking.kernels.primitives import (
 
 _LN_2 = 0.6931471805599453
 _TURN = 6.283185307179586
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def larger(a: Lanes, b: Lanes) -> Lanes:
-    """`b` where `a` is NaN."""
-    return if_above(a, b, a, b)
 
 
 @cython.cfunc

@@ -5,13 +5,14 @@ from typing import Any
 import cython
 
 from patchcsk_ros.tracking.kernels.buffers import Workspace, aligned, data_of, padded
-from patchcsk_ros.tracking.kernels.elementary import clipped, cosine, larger, sine
+from patchcsk_ros.tracking.kernels.elementary import clipped, cosine, sine
 from patchcsk_ros.tracking.kernels.primitives import (
     BATCH,
     LANES,
     Batch,
     Lanes,
     if_above,
+    larger,
     load,
     memset,
     splat,

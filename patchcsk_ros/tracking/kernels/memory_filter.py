@@ -116,6 +116,7 @@ def descend(
     """
     size: cython.int = plan.size
     count: cython.int = plan.map_floats
+    views = list(views)  # which holds each of them
     in_use: cython.int = len(views)
     if in_use > BATCH:
         raise ValueError(f"a memory holds at most {BATCH} views")

@@ -6,13 +6,13 @@ import cython
 import numpy as np
 
 from patchcsk_ros.tracking.kernels.buffers import Workspace, aligned, data_of, padded, written
-from patchcsk_ros.tracking.kernels.elementary import larger
 from patchcsk_ros.tracking.kernels.fft import Transform, ifft
 from patchcsk_ros.tracking.kernels.primitives import (
     BATCH,
     LANES,
     Batch,
     if_above,
+    larger,
     load,
     memset,
     p_index,

@@ -5,8 +5,7 @@ from typing import Any
 import cython
 
 from patchcsk_ros.tracking.kernels.buffers import Workspace, padded
-from patchcsk_ros.tracking.kernels.elementary import larger
-from patchcsk_ros.tracking.kernels.primitives import LANES, load, splat, store
+from patchcsk_ros.tracking.kernels.primitives import LANES, larger, load, splat, store
 from patchcsk_ros.tracking.kernels.sums import dot
 
 

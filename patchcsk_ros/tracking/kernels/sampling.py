@@ -17,6 +17,7 @@ from patchcsk_ros.tracking.kernels.primitives import (
     isfinite,
     memcpy,
     p_index,
+    prefetch,
     sqrt,
     word_at,
 )
@@ -25,6 +26,8 @@ _MAX_SPAN_IN_SAMPLES = 3  # a thin region that lies askew spans far more pixels 
 _MAX_BLOCK = 16  # along each axis, so that a block's sum fits in 16 bits
 _MAX_SIDE = 16384
 _BAND_PIXELS = 768
+_CACHE_LINE = 64
+_ROWS_AHEAD = 4
 _FAR = 1e9
 _TURN = 6.283185307179586
 _BLUE_AND_RED = 0xFF00FF
@@ -39,11 +42,11 @@ def place_sample(
     frame_height: cython.int,
 ) -> Any:
     """The rows and the columns of the frame to read, and where the sample lies in that window."""
-    x: cython.double = region[0]
-    y: cython.double = region[1]
-    width: cython.double = region[2]
-    height: cython.double = region[3]
-    roll: cython.double = region[4]
+    x: cython.double = region.x
+    y: cython.double = region.y
+    width: cython.double = region.width
+    height: cython.double = region.height
+    roll: cython.double = region.roll
     if not (isfinite(x + y + width * height + roll) and width * height != 0):
         raise ValueError(f"cannot sample {region}")
     if min(columns, rows, averaged, frame_width, frame_height) < 1:
@@ -139,7 +142,16 @@ def resample(
     spare = words + stride * (height + 1)
     view = cython.declare(Py_buffer)
     PyObject_GetBuffer(window, cython.address(view), PyBUF_STRIDES)
+    # A frame is seldom in the cache, and the processor cannot foresee a window's next row.
+    reach: cython.Py_ssize_t = width * block_x * view.strides[1]
+    hop: cython.Py_ssize_t = max(view.strides[1], _CACHE_LINE)
+    fetched: cython.int = 0
     for y in range(height):
+        while fetched < min((y + 1) * block_y + _ROWS_AHEAD, height * block_y):
+            ahead = cython.cast(cython.p_uchar, view.buf) + fetched * view.strides[0]
+            for at in range((reach + hop - 1) // hop):
+                prefetch(ahead + at * hop)
+            fetched += 1
         row = words + y * stride
         source = cython.cast(cython.p_uchar, view.buf) + y * block_y * view.strides[0]
         _read_blocks(source, view.strides, view.ndim == 3, block_x, block_y, width, row, spare)

@@ -5,7 +5,6 @@ from typing import Any
 import cython
 
 from patchcsk_ros.tracking.kernels.elementary import cosine, exponential, logarithm, sine
-from patchcsk_ros.tracking.kernels.primitives import sqrt
 
 _TURN = 6.283185307179586
 
@@ -20,9 +19,9 @@ def log(x: cython.double) -> Any:
     return logarithm(x)
 
 
-def cos_and_sin(radians: cython.double) -> Any:
-    return (1.0, 0.0) if radians == 0 else (cosine(radians / _TURN), sine(radians / _TURN))
+def cos(radians: cython.double) -> Any:
+    return cosine(radians / _TURN)
 
 
-def hypot(x: cython.double, y: cython.double) -> Any:
-    return sqrt(x * x + y * y)
+def sin(radians: cython.double) -> Any:
+    return sine(radians / _TURN)

@@ -11,6 +11,7 @@ import numpy as np
 
 from patchcsk_ros.tracking import kernels
 from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.box import Offset
 from patchcsk_ros.tracking.dcf.fourier import BATCH
 from patchcsk_ros.tracking.network.inputs import SIDES
 
@@ -35,8 +36,8 @@ class Estimate(NamedTuple):
     `errors` are the mean absolute errors that the network expects of it.
     """
 
-    offset: Floats
-    errors: Floats
+    offset: Offset
+    errors: Offset
     log_odds: float  # that this is the target
     occlusion: float  # the log odds that something hides a part of it
 
@@ -49,7 +50,8 @@ class Network:
             for name in weights
             if f"{name}_bias" in weights
         }
-        self._stretch = _layer(np.empty((0, len(weights["stretch"]))), weights["stretch"])
+        self._stretch = np.pad(weights["stretch"], (0, -len(weights["stretch"]) % BATCH))
+        self._stretch = self._stretch.astype(np.float32)
         self._scores = len(weights["outputs_bias"]) - 4
 
     def template(self, channels: Floats) -> Template:
@@ -64,7 +66,8 @@ class Network:
             channels,
             first,
             recent,
-            self._stretch * np.float32(stretch),
+            self._stretch,
+            stretch,
             CELL_PLACES,
             LEAST_SIDE,
         )
@@ -72,14 +75,15 @@ class Network:
 
 
 def _layer(weights: Floats, bias: Floats) -> Floats:
-    """As the kernels take it: the bias under the weights, and the outputs padded with zeros."""
-    layer: Floats = kernels.aligned((len(weights) + 1, -(-len(bias) // BATCH) * BATCH))
-    layer.fill(0)
-    layer[:, : len(bias)] = np.vstack([weights, bias])
+    if len(weights) % 2:  # inputs are taken in pairs, along each of a convolution's three rows
+        weights = np.pad(weights.reshape(3, -1, len(bias)), ((0, 0), (0, 1), (0, 0)))
+    layer: Floats = kernels.network_layer(weights.reshape(-1, len(bias)), bias)
     return layer
 
 
 @cache
 def shipped() -> Network:
-    with resources.files(__package__).joinpath("weights.npz").open("rb") as file:
+    with (
+        resources.files("patchcsk_ros.tracking.network").joinpath("weights.npz").open("rb") as file
+    ):
         return Network(np.load(file))
