@@ -43,6 +43,8 @@ def note_contact(now: Moment, target: Target) -> None:
         )
     elif target.is_reported:
         target.is_contested = False
+    for each in target.distractors.known:
+        each.is_shared &= not target.is_reported
 
 
 def owner_of(
@@ -52,6 +54,9 @@ def owner_of(
     p, region, is_new = now.parameters, seen.parts.region, not track.evidence and track.origin
     if is_new and not _may_have_come(now, target, region):
         return Owner.DISTRACTOR, None
+    shared = target.distractors.shared()
+    if shared and track.origin and not target.is_reported:
+        return Owner.EITHER, shared
     rivals = [each for each in target.distractors.open_to(region) if each.is_twin]
     if not rivals or seen.similarity < p.distractor_correlation:
         return Owner.TARGET, None
@@ -82,9 +87,10 @@ def assign(now: Moment, target: Target, track: Track, seen: Sighting) -> Owner:
     p, region = now.parameters, seen.parts.region
     owner, rival = owner_of(now, target, track, seen)
     if rival and owner is Owner.EITHER:
-        rival.relevant_at = now.time
+        is_alike = seen.similarity >= p.distractor_correlation
+        rival.relevant_at = now.time if is_alike else rival.relevant_at
     elif rival and rival.motion.unseen:
-        rival.see(now, region)
+        rival.see(now, region, target.course.nearness(region.centre))
     elif (
         not rival
         and owner is Owner.DISTRACTOR

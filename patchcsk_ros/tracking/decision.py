@@ -58,7 +58,13 @@ def decide(now: Moment, target: Target, is_tied: bool, seconds: float) -> Reason
 
 def _has_an_equal(now: Moment, target: Target, best: Track) -> bool:
     """Whether another track could be reported too. Twins then stay ambiguous for good."""
-    p, seen, found = now.parameters, _sighting(best), False
+    p, seen, found, lead = now.parameters, _sighting(best), False, target.lead
+    is_apart = lead.expected.sides_to(seen.parts.region) > 1
+    is_alike = seen.similarity > p.distractor_correlation and is_sure(now, target, best)
+    if lead.origin and is_apart and is_alike and lead.twin_at >= best.born_at:
+        # The two were in sight together, and the one that was reported had not proved itself.
+        target.distractors.add(now, lead.expected, seen.thumbnail, seen.similarity, True)
+        return True
     for other in target.tracks[1:] if best.origin else ():
         rival = _sighting(other)
         are_twins = rival.thumbnail.correlation(seen.thumbnail.unit) > p.twin_correlation

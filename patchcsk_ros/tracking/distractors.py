@@ -21,6 +21,7 @@ class Distractor:
     thumbnail: Thumbnail
     similarity: float  # to the target
     is_twin: bool
+    is_shared: bool  # it may have changed places with the target, which is then ambiguous
     relevant_at: float  # when it was last seen, or last made the target ambiguous
 
     def __init__(
@@ -28,13 +29,17 @@ class Distractor:
     ) -> None:
         self.shape, self.motion = region, Motion(region, now.parameters)
         self.thumbnail, self.similarity, self.relevant_at = thumbnail, similarity, now.time
-        self.is_twin = similarity > now.parameters.twin_correlation
+        self.is_twin, self.is_shared = similarity > now.parameters.twin_correlation, False
 
     @property
     def region(self) -> Region:
         return self.shape.at(self.motion.place)
 
-    def see(self, now: Moment, region: Region) -> None:
+    def see(self, now: Moment, region: Region, target_claim: float) -> None:
+        """`target_claim` is the log likelihood that the target would be there."""
+        p, lead = now.parameters, self.motion.nearness(region.centre) - target_claim
+        is_back = self.is_twin and self.motion.unseen > p.least_gap_seconds
+        self.is_shared |= is_back and lead < p.clear_margin
         self.motion.update(region)
         self.relevant_at = now.time
 
@@ -49,15 +54,26 @@ class Distractors:
     def in_sight(self, twins_only: bool = False) -> list[Region]:
         return [d.region for d in self.known if not d.motion.unseen and d.is_twin >= twins_only]
 
+    def shared(self) -> Distractor | None:
+        shared = [d for d in self.known if d.is_shared]
+        return shared[0] if shared else None
+
     def open_to(self, region: Region) -> list[Distractor]:
         """Those that could be at `region`, since they are not in sight elsewhere."""
         return [d for d in self.known if d.motion.unseen or d.region.sides_to(region) < _SAME_PLACE]
 
-    def add(self, now: Moment, region: Region, thumbnail: Thumbnail, similarity: float) -> None:
+    def add(
+        self,
+        now: Moment,
+        region: Region,
+        thumbnail: Thumbnail,
+        similarity: float,
+        is_shared: bool = False,
+    ) -> None:
         p = now.parameters
         if any(region.sides_to(each) < _SAME_PLACE for each in self.in_sight()):
             return
-        is_twin = similarity > p.twin_correlation
+        is_twin = is_shared or similarity > p.twin_correlation
         # A twin that has been out of sight is more likely back than joined by another.
         missing = [d for d in self.known if d.is_twin and d.motion.unseen and is_twin]
         missing = [
@@ -69,6 +85,7 @@ class Distractors:
             self.known.remove(max(missing, key=lambda d: d.motion.nearness(region.centre)))
         self.twins += is_twin and not missing
         self.known.append(Distractor(now, region, thumbnail, similarity))
+        self.known[-1].is_shared, self.known[-1].is_twin = is_shared, is_twin
         if len(self.known) > p.distractors:
             self.known.remove(
                 min(self.known, key=lambda d: (d.is_twin, d.relevant_at, d.similarity))
@@ -91,8 +108,9 @@ class Distractors:
             found = expected.at(place)
             if correlation < p.distractor_correlation or touches(now, found, taken):
                 continue
-            if each.motion.nearness(place) - target_claim(found) > p.margin:
-                each.see(now, found)
+            claim = target_claim(found)
+            if each.motion.nearness(place) - claim > p.margin:
+                each.see(now, found, claim)
                 each.thumbnail = each.thumbnail if each.is_twin else Thumbnail.of(now.frame, found)
                 taken.append(found)
 

@@ -60,7 +60,8 @@ class Extent:
         """The network has found the object at `box`, with these expected errors."""
         p, measured = self._parameters, offset_between(region.box(self.squareness), box).tolist()
         # In an exact picture, the patches are more precise than the network.
-        if fit > p.exact_fit and max(map(abs, measured)) <= p.network_bias:
+        bias = p.network_bias + min(abs(region.roll), p.rolled_bias)
+        if fit > p.exact_fit and max(map(abs, measured)) <= bias:
             measured = NO_OFFSET
         mean, variance, rates = list(self.mean), list(self._variance), (1.0, size_rate(config))
         for i in range(4):

@@ -21,6 +21,10 @@ def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
     longest = p.fast_seconds * (1 + is_exact)
     if unscored_for > longest - _ROUNDING_SECONDS or score.occlusion > 0:
         return None
+    scored = seen.parts.region  # the keyframe takes the patches' lag out only on a full step
+    change = max(abs(lead.region.roll - scored.roll), abs(lead.region.side / scored.side - 1))
+    if is_exact and change > p.fast_change:
+        return None
     twins = [lead.region.sides_to(d.region) for d in target.distractors.known if d.is_twin]
     if target.usual.seconds < p.test_seconds or (twins and min(twins) < _TWIN_SIDES):
         return None

@@ -18,6 +18,7 @@ class Parameters(NamedTuple):
     resume_level: float = 0.6  # after a frame with no box
     occluded_level: float = 2.0  # on top of those two, under a plain occluder
     occlusion_level: float = 0.8  # of the second output, from which nothing is learned
+    clear_level: float = -0.7  # of that output, below which a new keyframe may be taken
     plain_occlusion_level: float = 2.2
     certain_level: float = 0.8
     plain_level: float = 2.8
@@ -43,11 +44,14 @@ class Parameters(NamedTuple):
     gate_sides: float = 1.0
     gate_speed: float = 2.5
     margin: float = 1.2  # the log likelihood by which a claim must lead another
+    clear_margin: float = 4.0  # and a twin's, after both were out of sight for `least_gap_seconds`
+    least_gap_seconds: float = 0.3
 
     # The fast path.
     fast_level: float = 1.2
     fast_seconds: float = 0.16  # at most between two full steps, and twice that while exact
     fast_sides: float = 0.15
+    fast_change: float = 0.05  # of the roll, or the logarithm of the size, in an exact picture
     fast_mismatch: float = 1.5  # times that of the last full step
     fast_tolerance: float = 0.05
     fast_continuity: float = 0.4
@@ -85,6 +89,13 @@ class Parameters(NamedTuple):
     touching_iou: float = 0.2
     survey_seconds: float = 0.3
 
+    # Marks that are fixed in the picture.
+    overlay_seconds: float = 0.13  # between the two pictures that are compared
+    overlay_sides: float = 0.15  # by which a box that they hold may still move
+    overlay_height: float = 1200.0  # of the ridges that stay, summed in grey levels
+    overlay_memory: float = 1.0  # seconds for which they are filled in without new evidence
+    overlay_share: float = 0.64  # of all ridges in the part that has changed
+
     # The keyframe, by its correlation with the box.
     exact_fit: float = 0.97
     anchor_fit: float = 0.93
@@ -102,6 +113,7 @@ class Parameters(NamedTuple):
     turned_shape: float = 0.13  # from this change on, a second face is looked for
     face_likelihood: float = 0.015  # that its colours are the target's, at least
     network_bias: float = 0.08  # a smaller correction of an exact picture is none
+    rolled_bias: float = 0.3  # more, at most, since its templates do not turn with the target
     leak: float = 2.5  # a second
     easing_seconds: float = 0.06
     fastest_growth: float = 0.8  # a second

@@ -19,6 +19,7 @@ from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.learning import learn
 from patchcsk_ros.tracking.loose_box import LooseBox
 from patchcsk_ros.tracking.moment import Moment
+from patchcsk_ros.tracking.overlay import Overlay
 from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.proposals import Proposer
 from patchcsk_ros.tracking.region import Region
@@ -34,6 +35,7 @@ class RobustMethod:
     _camera: CameraMotion
     _target: Target
     _loose_box: LooseBox
+    _overlay: Overlay
     _time: float
     _parameters: Parameters
     _lesson: Callable[[], None] | None
@@ -53,7 +55,7 @@ class RobustMethod:
     ) -> None:
         self._parameters, self._classifier = parameters, classifier
         self._camera, self._time = CameraMotion(frame, region), 0.0
-        now = self._now(frame, config)
+        now, self._overlay = self._now(frame, config), Overlay(frame, region, parameters)
         self._target, self._loose_box = Target(now, region), LooseBox(frame, region)
         self._begin()
         if not self._target.memory.trusted.thumbnail.unit.any():
@@ -65,6 +67,8 @@ class RobustMethod:
         self._time, self._lesson = self._time + seconds, None
         target = self._target
         camera = self._camera.update(frame, target.lead.region)
+        fit = target.lead.evidence.sighting.comparison.fit if target.lead.evidence else 0.0
+        frame = self._overlay.removed(frame, target.lead.region, fit, self._time)
         now = self._now(self._camera.without_flicker(frame, camera), config)
         target.predict(now, seconds, camera)
         if camera.is_recoloured and target.is_reported and target.occlusion < 0:

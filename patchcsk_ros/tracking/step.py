@@ -43,5 +43,6 @@ def _take(
     owner = association.assign(now, target, track, found.sighting)
     if owner is Owner.TARGET:
         track.weigh(found, seconds, now.parameters)
+        track.twin_at = now.time if found.sighting.is_twin(now.parameters) else track.twin_at
         target.tracks.append(track)
     return owner

@@ -72,6 +72,7 @@ class Track:
     reported_for: float
     unreported_for: float
     evidence: Evidence | None  # the latest
+    twin_at: float  # when it last looked just as the target does
     log_peak: float  # of late
     drop: float  # the sum of the recent sudden drops in that
 
@@ -80,7 +81,7 @@ class Track:
     ) -> None:
         self.region, self.motion, self.extent, self.appearance = region, motion, extent, appearance
         self.born_at, self.gate, self.is_ambiguous = time, (0.0, 0.0), False
-        self.origin = self.evidence = None
+        self.origin, self.evidence, self.twin_at = None, None, -math.inf
         self.log_odds = self.reported_for = self.unreported_for = self.log_peak = self.drop = 0.0
 
     @property
@@ -104,5 +105,6 @@ class Track:
         mean = earlier + (score.log_odds - earlier) * rate_over(seconds, p.test_seconds)
         self.log_odds, self.evidence = min(mean, score.log_odds + p.test_slack), evidence
         is_in_place = self.motion.sides_to(sighting.parts.region.centre) < p.fast_sides
-        if sighting.comparison.fit > p.exact_fit and is_in_place and not self.origin:
+        is_known = earlier > p.plain_level and not self.origin
+        if sighting.comparison.fit > p.exact_fit and is_in_place and is_known:
             self.log_odds = max(self.log_odds, earlier)  # the same picture is no new evidence

@@ -23,7 +23,7 @@ _USUAL_ROWS = 120
 _SLIDE_SECONDS, _SETTLED_SECONDS = 0.5, 1.5
 _SLIDE_WEIGHT, _SETTLED_WEIGHT, _UNKNOWN_WEIGHT = 2.0, 0.5, 0.3
 # What a wrong box costs against a missed one, on other targets and on rigid ones.
-_FOLLOWED_COSTS, _FOUND_COSTS = (0.6, 2.5), (1.2, 9.0)
+_FOLLOWED_COSTS, _FOUND_COSTS = (0.8, 2.5), (1.2, 9.0)
 _TWIN_MISMATCH = -1.3
 _IS_ESTABLISHED, _MISMATCH = NAMES.index("is_established"), NAMES.index("gallery_mismatch")
 

@@ -140,7 +140,7 @@ class Staged:
         shape, off = start.scaled(*sizes), 1j * heading * random.normal(0, 0.1) * start.side
         clear = max(shape.width + start.width, shape.height + start.height) / start.side / 2 + 0.1
         at, pace = max(self._at, 0.4) + clear / speed, speed * start.side * heading
-        self.seconds = min(max(self.seconds, at + pause + clear / speed + 1), 14)
+        self.seconds = min(max(self.seconds, at + pause + clear / speed + 1), 16)
         is_abreast = random.random() < 0.5
 
         def region(seconds: float) -> Region:
@@ -157,7 +157,7 @@ class Staged:
         sizes = (
             random.uniform(1, 1.9, 2) if random.random() < 0.8 else (random.uniform(0.15, 0.5), 4)
         )
-        speed = math.exp(random.uniform(-2, 1.5))
+        speed = math.exp(random.uniform(-2.5, 1.5))
         self._in_front.append(
             Actor(lambda _: sprite, self._passing(list(sizes), speed, random.choice([0, 0, 1.3])))
         )

@@ -33,7 +33,7 @@ class SmoothedFrame:
             _denser(rows, self.height),
             _denser(columns, self.width),
         )
-        sums = _sums(self._frame.window(ys, xs), across, down)
+        sums = block_sums(self._frame.window(ys, xs), across, down)
         sums = sums.take(at_rows, axis=0, mode="clip").take(at_columns, axis=1, mode="clip")
         return ((sums + across * down // 2) // (across * down)).astype(np.uint8)
 
@@ -46,11 +46,11 @@ def aliases(frame: Frame, region: Region) -> bool:
     middle = Region(round(region.x), round(region.y), _LEAST_SIDE, _LEAST_SIDE)
     pixels = sample_grey(frame, middle, _LEAST_SIDE, _LEAST_SIDE)
     side = round(region.side / _SAMPLES) | 1
-    fine = _spread(pixels.astype(np.int32) * side**2 - _sums(pixels, side, side)) / side**2
+    fine = _spread(pixels.astype(np.int32) * side**2 - block_sums(pixels, side, side)) / side**2
     return fine > _FINE_SHARE * _spread(coarse) + _NOISE_LEVELS
 
 
-def _sums(pixels: Pixels, across: int, down: int) -> NDArray[np.int32]:
+def block_sums(pixels: Pixels, across: int, down: int) -> NDArray[np.int32]:
     """Whole numbers, which every version of OpenCV adds up alike."""
     sums: NDArray[np.int32] = cv2.boxFilter(pixels, cv2.CV_32S, (across, down), normalize=False)
     return sums

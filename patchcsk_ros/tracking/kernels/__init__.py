@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from patchcsk_ros.tracking.kernels.perceptron import *
     from patchcsk_ros.tracking.kernels.phase_correlation import *
     from patchcsk_ros.tracking.kernels.picture import *
+    from patchcsk_ros.tracking.kernels.ridges import *
     from patchcsk_ros.tracking.kernels.sampling import *
     from patchcsk_ros.tracking.kernels.scalars import *
     from patchcsk_ros.tracking.kernels.shifts import *

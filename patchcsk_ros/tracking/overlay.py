@@ -1,0 +1,111 @@
+"""Thin marks that are fixed in the picture, such as a crosshair, a clock or a projector's dots.
+
+They show as ridges that stay on their pixels while the scene changes on both sides of them. The
+filters would hold on to them, so they are filled in from their surroundings.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from patchcsk_ros.tracking import kernels
+from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.dcf.antialiasing import block_sums
+from patchcsk_ros.tracking.dcf.sampling import to_grey
+from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.parameters import Parameters
+from patchcsk_ros.tracking.region import Region
+
+_SIDES, _LEAST_PIXELS, _MOST_PIXELS = 1.5, 48, 128  # of the window that is watched
+_FILL_PIXELS = 11
+
+
+class Overlay:
+    """It watches a window around the box while the box stands still and its picture changes."""
+
+    _region: Region
+    _checked_at: float
+    _seen_at: float
+    _parameters: Parameters
+
+    def __init__(self, frame: Frame, region: Region, parameters: Parameters) -> None:
+        self._parameters, self._region = parameters, region
+        self._checked_at = self._seen_at = 0.0
+        self._marks: Pixels | None = None  # of the whole frame
+        self._earlier: Pixels | None = None
+        self._aim(frame, region)
+
+    def removed(self, frame: Frame, region: Region, fit: float, time: float) -> Frame:
+        """`region` is where the target is taken to be, and `fit` is the keyframe's there."""
+        p = self._parameters
+        if time - self._checked_at >= p.overlay_seconds:
+            self._marks = self._marks if time - self._seen_at < p.overlay_memory else None
+            is_held = self._region.sides_to(region) < p.overlay_sides and fit < p.exact_fit
+            is_watched, self._checked_at = is_held or self._marks is not None, time
+            if is_watched and self._earlier is not None:
+                self._mark(self._earlier, to_grey(frame.window(*self._window)))
+            self._region, self._earlier = region, None
+            if is_watched:
+                self._aim(frame, region)
+        return frame if self._marks is None else _FilledFrame(frame, self._marks, self._window)
+
+    def _aim(self, frame: Frame, region: Region) -> None:
+        side = min(max(_SIDES * max(region.width, region.height), _LEAST_PIXELS), _MOST_PIXELS)
+        square = Region(region.x, region.y, side, side).box()
+        left, top, right, bottom = square.pixel_bounds(frame.width, frame.height)
+        self._window, self._shape = (
+            (slice(top, bottom, 1), slice(left, right, 1)),
+            (frame.height, frame.width),
+        )
+        self._earlier = to_grey(frame.window(*self._window)).copy()
+
+    def _mark(self, before: Pixels, after: Pixels) -> None:
+        """A change of light alone would make the sides all brighter or all darker."""
+        p, (ridges, brightened, darkened, total) = (
+            self._parameters,
+            kernels.fixed_ridges(before, after),
+        )
+        is_overlaid = min(brightened, darkened) > p.overlay_height
+        is_overlaid = is_overlaid and brightened + darkened > p.overlay_share * total
+        if self._marks is None and not is_overlaid:
+            return
+        self._seen_at = self._checked_at if is_overlaid else self._seen_at
+        marks = np.zeros(self._shape, np.uint8) if self._marks is None else self._marks
+        ridges = cv2.dilate(ridges, None, iterations=2)
+        marks[self._window] = ridges if is_overlaid else ridges & marks[self._window]
+        self._marks = marks if marks[self._window].any() else None
+
+
+class _FilledFrame:
+    """With the marks in and around a window replaced by the mean of the clear pixels near them."""
+
+    def __init__(self, frame: Frame, marks: Pixels, window: tuple[slice, slice]) -> None:
+        self._frame, self.width, self.height = frame, frame.width, frame.height
+        margin = max(each.stop - each.start for each in window) // 2
+        self._area = [
+            slice(max(each.start - margin, 0), min(each.stop + margin, limit), 1)
+            for each, limit in zip(window, marks.shape, strict=True)
+        ]
+        pixels, is_marked = frame.window(*self._area), marks[tuple(self._area)] > 0
+        self._filled, clear = pixels.copy(), (~is_marked).astype(np.uint8)
+        counts = block_sums(clear, _FILL_PIXELS, _FILL_PIXELS)
+        sums = block_sums(
+            cv2.bitwise_and(self._filled, self._filled, mask=clear), _FILL_PIXELS, _FILL_PIXELS
+        )
+        at = np.nonzero(is_marked & (counts > 0))
+        self._filled[at] = (sums[at].T // counts[at]).T
+
+    def window(self, rows: slice, columns: slice) -> Pixels:
+        pixels = self._frame.window(rows, columns).copy()
+        (ys, from_ys), (xs, from_xs) = map(_shared, (rows, columns), self._area)
+        pixels[ys, xs] = self._filled[from_ys, from_xs]
+        return pixels
+
+
+def _shared(asked: slice, area: slice) -> tuple[slice, slice]:
+    """The pixels that both have, as a slice of each."""
+    first = max(-((asked.start - area.start) // asked.step), 0)
+    count = max(len(range(asked.start, min(asked.stop, area.stop), asked.step)) - first, 0)
+    start = asked.start + first * asked.step - area.start
+    return slice(first, first + count), slice(start, start + count * asked.step, asked.step)
