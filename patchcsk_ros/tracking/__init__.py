@@ -1,4 +1,4 @@
-"""The algorithm. It knows nothing of ROS, files or clocks.
+"""The algorithm. Arrays in, results out, with no ROS, files, clock or logging.
 
 All but its settings are compiled into one module, as `translation.py` explains. Importing one of
 the source files gives its compiled names, so there is no second path.
@@ -7,12 +7,15 @@ the source files gives its compiled names, so there is no second path.
 import sys
 import zlib
 from importlib import import_module, resources
+from importlib.util import find_spec
 from types import ModuleType
 
 from patchcsk_ros.tracking.kernels import REMEDY
 
 
 def _install_compiled_modules() -> None:
+    if not find_spec(f"{__name__}._step"):
+        raise ImportError(f"the tracker is not built. {REMEDY}")
     compiled, folder = import_module(f"{__name__}._step"), resources.files(__name__)
     for file, checksum in compiled.CHECKSUMS.items():
         if zlib.crc32(folder.joinpath(file).read_bytes()) != checksum:

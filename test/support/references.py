@@ -213,3 +213,24 @@ class Picture:
         slopes -= np.outer(slopes @ (unit * weights), unit)
         normal = slopes * weights @ slopes.T + 0.1 * np.eye(5)
         return np.linalg.solve(normal, slopes * weights @ (unit - other.normalised.ravel()))
+
+
+def fixed_ridges(before, after):
+    def agreed(a, b):
+        return np.where(a * b > 0, np.sign(a) * np.minimum(abs(a), abs(b)), 0)
+
+    def ridges(pixels):
+        return agreed(pixels[4:-4] - pixels[:-8], pixels[4:-4] - pixels[8:])
+
+    shared, sums = np.zeros(before.shape, np.uint8), np.zeros(3, int)
+    for marks, old, new in ((shared, before, after), (shared.T, before.T, after.T)):
+        old, new = old.astype(int), new.astype(int)
+        was, now, change = ridges(old), ridges(new), new - old
+        low, own, high = change[:-8], change[4:-4], change[8:]
+        marks[4:-4] |= (abs(was) > 30) & (2 * was * now > was * was)
+        side = agreed(low, high)
+        heights = abs(was) * (abs(was) > 30) * (abs(side) > 8)
+        error = np.minimum(abs(own), abs(own - (low + high) / 2))
+        kept = heights * (error < np.minimum(heights / 4, abs(side)))
+        sums += kept[side > 0].sum(), kept[side < 0].sum(), heights.sum()
+    return shared, sums.tolist()

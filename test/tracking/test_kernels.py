@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -44,12 +43,11 @@ def build(request, monkeypatch):
     for name, each in vars(request.param).items():
         if not name.startswith("_"):
             monkeypatch.setattr(kernels, name, each)
-    fourier_grid.cache_clear()
-    monkeypatch.setattr(
-        phase_correlation, "_CORRELATOR", kernels.PhaseCorrelator(FourierGrid(64, 64).transform)
-    )
+    for cached in (caches := (fourier_grid, phase_correlation.tables)):
+        cached.cache_clear()
     yield
-    fourier_grid.cache_clear()
+    for cached in caches:
+        cached.cache_clear()
 
 
 @pytest.fixture(params=range(6))
@@ -97,8 +95,8 @@ def test_samples_at_and_beyond_the_edge(random):
 @pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf, 0, -5, 1e-300, 1e30, -1e300])
 def test_any_region_gives_a_sample_or_an_error(build, value):
     frame = ArrayFrame(np.full((20, 30, 3), 7, np.uint8))
-    for field in Region._fields:
-        region = Region(10, 10, 8, 8, 0.3)._replace(**{field: value})
+    for field in range(5):
+        region = Region(*np.where(np.arange(5) == field, value, (10, 10, 8, 8, 0.3)))
         if math.isfinite(value) and region.width * region.height:
             assert (sample_bgr(frame, region, 9, 5, averaged=2) == 7).all()
         else:
@@ -225,7 +223,30 @@ def test_a_network_of_any_widths(random):
     network, (channels, *templates) = Network(weights), draw((3, 64, 64, 5))
     found = network.estimate(channels, *map(network.template, templates), 0.3)
     expected = references.Network(weights).estimate(channels, *templates, 0.3)
-    assert_allclose(np.hstack(found), expected, rtol=1e-4, atol=1e-4)
+    # Each layer rounds its inputs to 13 bits.
+    assert_allclose(np.hstack([*found]), expected, rtol=2e-3, atol=2e-3)
+
+
+def test_the_light_of_a_sample(random):
+    pixels, earlier = texture(random, *random.integers(1, 70, 2))[::-1], random.uniform(10, 99, 70)
+    levels, even = kernels.row_levels(pixels)
+    assert_allclose(levels, pixels[..., 1].mean(axis=1) + 10, rtol=1e-6)
+    assert_allclose(even, 100 * (pixels[..., 1] / levels[:, None]), rtol=1e-6)
+    few = pixels[::4, ::4].astype(int)
+    expected = few.mean() + 10, np.abs(np.diff(few)).mean()
+    assert_allclose(kernels.level_and_colour(pixels), expected)
+    ratios, count = np.sort(levels / earlier[: len(levels)]), len(levels)
+    expected = ratios[3 * count // 4] / ratios[count // 4]
+    assert kernels.quartile_ratio(levels, earlier[:count]) == pytest.approx(expected, rel=1e-5)
+
+
+def test_fixed_ridges_in_windows_of_any_size(random):
+    for shape in random.integers(1, 40, (12, 2)):
+        before = random.integers(0, 256, shape, dtype=np.uint8)
+        after = np.where(random.random(shape) < 0.5, before, before[::-1])
+        ridges, *sums = kernels.fixed_ridges(before, after)
+        expected, expected_sums = references.fixed_ridges(before, after)
+        assert (ridges.tolist(), sums) == (expected.tolist(), expected_sums)
 
 
 def test_the_networks_channels(random):
@@ -270,7 +291,7 @@ def test_colours_in_areas_at_and_beyond_the_edge(random):
 
 def test_the_localizer_finds_the_cell_with_the_most_merit(random):
     cells = 2 * int(random.integers(8, 15))
-    parameters = replace(LocalizerParameters(), window_cells=cells)
+    parameters = LocalizerParameters(window_cells=cells)
     frame = ArrayFrame(texture(random, 150, 200))
     region = Region(*random.uniform(0, 150, 2), *random.uniform(8, 60, 2), random.uniform(-1, 1))
     localizer = Localizer(frame, region, parameters)
@@ -368,7 +389,7 @@ def test_the_classifier(random):
     row = random.normal(size=cues)
     active = np.maximum(row @ weights["hidden"] + weights["hidden_bias"], 0)
     expected = active @ weights["outputs"] + weights["outputs_bias"]
-    assert_allclose(Classifier(weights).score(row, None)[:2], expected, atol=1e-3)
+    assert_allclose([*Classifier(weights).score(row, None)][:2], expected, atol=1e-3)
 
 
 def test_the_exact_functions_are_those_of_math(random):
@@ -408,9 +429,9 @@ def test_a_localizer_can_be_copied_and_pickled(random):
     frame, region = ArrayFrame(texture(random, 80, 80)), Region(40, 40, 20, 20)
     localizer = Localizer(frame, region, LocalizerParameters())
     twins = [localizer.copy(), copy.deepcopy(localizer), pickle.loads(pickle.dumps(localizer))]
-    before = localizer.find(frame, region)[2:]
+    before = [*localizer.find(frame, region)][2:]
     localizer.insist(frame, region.shifted(1, 0), 0.5)
-    assert [twin.find(frame, region)[2:] for twin in twins] == [before] * 3
+    assert [[*twin.find(frame, region)][2:] for twin in twins] == [before] * 3
 
 
 def scrambled(shape):
@@ -430,7 +451,7 @@ def test_every_build_on_every_machine_gives_the_same_bits(build):
     spectrum, results = phase_correlation.spectrum_of(sample_grey(frame, first, 64, 64)), []
     for step in range(12):
         region = Region(100 + step / 3, 80 - step / 5, 42 + step, 30, step / 50)
-        view = localizer.view(frame, region._replace(roll=0))
+        view = localizer.view(frame, region.turned(-region.roll))
         localizer.learn(view, first, 0.3, 1)
         matches, seen = patches.match(frame, region, 6), view_of(frame, region)
         patches.train(frame, region, matches.trusted)
@@ -439,16 +460,25 @@ def test_every_build_on_every_machine_gives_the_same_bits(build):
         moved = phase_correlation.spectrum_of(sample_grey(frame, region, 64, 64))
         shift, height = phase_correlation.shift_between(spectrum, moved)
         results += [localizer.response(view), localizer.colour_shares(view, localizer.colours)]
-        results += [localizer.scan(frame, first, [])[2:], localizer.colour_contrast(view, first)]
+        results += [[*localizer.scan(frame, first, [])][2:], localizer.colour_contrast(view, first)]
         results += [*fit, patches.vote(matches, fit.growth), shift.real, shift.imag, height]
         results += [*network.estimate(channels, *[network.template(channels)] * 2)]
-        results += [picture.drift(seen, 1), picture.pattern_fit(seen), *picture.differences(seen)]
+        results += [picture.drift(seen), picture.pattern_fit(seen), *picture.differences(seen)]
     assert zlib.crc32(np.hstack(results).astype("<f8").tobytes()) == 2718684570
 
 
-@pytest.mark.parametrize(("left_out", "words"), [("*.so", "not built"), ("fit.py", "have changed")])
-def test_kernels_that_are_missing_or_stale_say_so(tmp_path, left_out, words):
-    ignored = shutil.ignore_patterns(left_out)
-    shutil.copytree(Path(kernels.__file__).parent, tmp_path / "kernels", ignore=ignored)
-    command = [sys.executable, "-c", "import kernels"]
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("kernels/*.so", "not built"),
+        ("_step*.so", "not built"),
+        ("kernels/fit.py", "have changed"),
+        ("motion.py", "motion.py has changed"),
+    ],
+)
+def test_compiled_code_that_is_missing_or_stale_says_so(tmp_path, pattern, words):
+    package = shutil.copytree(Path(kernels.__file__).parents[2], tmp_path / "patchcsk_ros")
+    for path in package.glob(f"tracking/{pattern}"):
+        path.unlink() if path.suffix == ".so" else path.write_text("")
+    command = [sys.executable, "-c", "import patchcsk_ros.tracking"]
     assert words in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr

@@ -255,5 +255,5 @@ def test_the_keyframe_undoes_a_drift():
     for _ in range(10):
         step = keyframe.drift(keyframe.compare(frame, region).view, 0.8)
         region = region.shifted(*step.shift).scaled(*step.growth).turned(step.roll)
-    assert region[:4] == pytest.approx(true[:4], abs=0.15)
+    assert [*region][:4] == pytest.approx([*true][:4], abs=0.15)
     assert region.roll == pytest.approx(0, abs=0.003)

@@ -1,7 +1,9 @@
 """The tracker knows its target again, and takes nothing else for it."""
 
+import copy
 import gc
 import math
+import pickle
 import weakref
 
 import cv2
@@ -12,7 +14,7 @@ from patchcsk_ros import Box, MultiTracker, Tracker, TrackState
 from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.pipeline.targets import SEARCHES
 from patchcsk_ros.sim.painting import clutter, paste, texture
-from patchcsk_ros.tracking.proposals import Proposer
+from patchcsk_ros.tracking import kernels
 from support.scenes import START, drift, follow, moved, noisy, opening, picture, states
 
 VGA = (640, 480)
@@ -118,15 +120,18 @@ def test_a_reused_buffer_gives_the_same_results(videos):
 def test_targets_that_are_hidden_at_once_share_the_search_and_are_all_found(monkeypatch):
     boxes = [Box(20 + n % 4 * 150, 20 + n // 4 * 110, 60, 50) for n in range(16)]
     shown, tracker = picture(size=VGA, extra=list(enumerate(boxes))), MultiTracker(16)
-    searches, searched = [], Proposer.searched
-    monkeypatch.setattr(Proposer, "searched", lambda self: searches.append(1) or searched(self))
+    sides, features = [], kernels.cell_features
+    monkeypatch.setattr(
+        kernels, "cell_features", lambda *a: sides.append(len(a[0])) or features(*a)
+    )
     for box in boxes:
         tracker.add(box)
     for frame in [shown] * 20 + [picture(size=VGA)] * 10:
-        searches.clear()
+        sides.clear()
         in_sight = tracker.update(frame)
-        assert len(searches) <= SEARCHES
-    assert (in_sight, len(searches)) == ([], SEARCHES)
+        tiles = sum(side > min(sides) for side in sides)
+        assert tiles <= 3 * SEARCHES or in_sight
+    assert (in_sight, tiles) == ([], 3 * SEARCHES)
     in_sight = [tracker.update(shown) for _ in range(40)][-1]
     assert len(in_sight) == len(boxes)
     assert all(map(is_on, in_sight, boxes))
@@ -143,3 +148,35 @@ def test_a_dropped_tracker_frees_its_frames_at_once():
         assert not any(frame() is not None for frame in held)
     finally:
         gc.enable()
+
+
+def crosshair(frame, box):
+    x, y = map(round, box.centre)
+    for shade, thickness in ((0, 3), (255, 1)):
+        cv2.drawMarker(frame, (x, y), (shade,) * 3, cv2.MARKER_CROSS, round(box.width), thickness)
+    return frame
+
+
+def projector_dots(frame, _):
+    dots = np.float32(np.random.default_rng(0).random(frame.shape[:2]) < 1 / 60)
+    dots = np.minimum(5 * cv2.GaussianBlur(dots, (0, 0), 0.9), 1)[..., None]
+    return np.minimum(0.8 * frame + dots * (90 + 0.4 * frame), 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("overlay", [crosshair, projector_dots])
+def test_marks_that_are_fixed_in_the_picture_do_not_hold_the_box(videos, overlay):
+    (target,) = find_targets(videos.glob("*/horse"))
+    frames = [overlay(frame, target.truth[0]) for frame in opening(target, 120)]
+    pairs = list(zip(follow(frames, target.truth[0]), target.truth, strict=False))
+    assert not any(is_wrong(*pair) for pair in pairs)
+    assert sum(result.state is TrackState.TRACKING for result, _ in pairs) > 100
+
+
+def test_a_copy_of_a_tracker_goes_on_as_the_original_does():
+    frames, tracker = list(map(picture, drift(40))), Tracker()
+    tracker.init(frames[0], START)
+    for frame in frames[1:20]:
+        tracker.update(frame)
+    trackers = tracker, copy.deepcopy(tracker), pickle.loads(pickle.dumps(tracker))
+    results = [list(map(each.update, frames[20:])) for each in trackers]
+    assert results == results[:1] * 3
