@@ -7,8 +7,9 @@ are shares of the range.
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
+
+from patchcsk_ros.tracking.exact import exp, hypot, length, log, rate_over, sigmoid, square
 
 # Which side the turn leaves alone, as log odds for the height: most things turn about the vertical.
 _PRIOR, _LEAST_ODDS, _MOST_ODDS = 0.7, -2.0, 5.0
@@ -57,18 +58,18 @@ class ApparentSize:
         # A frozen picture shows the same box, while the range goes on changing.
         unseen, self._unseen = (
             self._unseen + elapsed,
-            (self._unseen + elapsed) * (abs(step) < _SAME),
+            (self._unseen + elapsed) * (length(step) < _SAME),
         )
         jump = max(abs(level - self._level) - _LARGEST_STEP - _FASTEST_RATE * unseen, 0)
         self._level, self._jumps = (
             level,
-            self._jumps * math.exp(-elapsed / _FORGETTING_SECONDS) + jump,
+            self._jumps * exp(-elapsed / _FORGETTING_SECONDS) + jump,
         )
         turn = (high - low) * (TURN_ERROR + _ZOOM_ERROR * abs(level - self._anchor_level))
         undecided = _UNDECIDED_ERROR * min(level - low, high - level)
         # A height that grows alone may be an approach that a turn hides in the width.
         taller = _TALLER_ERROR * max(sides.imag - level, 0)
-        return Size(level, math.hypot(turn, undecided, taller, self._jumps))
+        return Size(level, hypot(hypot(turn, undecided), hypot(taller, self._jumps)))
 
     def anchor(self) -> None:
         """The range is known on this frame, so only what the sides do from now on is in doubt."""
@@ -76,10 +77,10 @@ class ApparentSize:
 
     def _share_of_height(self, elapsed: float) -> float:
         if elapsed:
-            step = (self._scales - self._smoothed) * -math.expm1(-elapsed / _SMOOTHING_SECONDS)
+            step = (self._scales - self._smoothed) * rate_over(elapsed, _SMOOTHING_SECONDS)
             self._smoothed += step
             # A side's rate has heavy tails, since the range does change at times.
-            x, y = (math.log1p((s / elapsed / _USUAL_RATE) ** 2) for s in (step.real, step.imag))
+            x, y = (log(1 + square(s / elapsed / _USUAL_RATE)) for s in (step.real, step.imag))
             log_odds = self._log_odds + (x - y) * elapsed / _EVIDENCE_SECONDS
             self._log_odds = min(max(log_odds, _LEAST_ODDS), _MOST_ODDS)
-        return 1 / (1 + math.exp(-self._log_odds))
+        return sigmoid(self._log_odds)

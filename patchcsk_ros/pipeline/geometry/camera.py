@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from patchcsk_ros.pipeline.geometry.lens import Vector, fisheye_ray, pinhole_ray
-from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.exact import length
 from patchcsk_ros.tracking.region import Region
 
 _LENSES = {
@@ -47,7 +47,7 @@ class Camera:
         if not (self._fx > 0 and self._fy > 0 and math.isfinite(sum([*matrix, *d]))):
             raise ValueError(f"the matrix {'p' if rectified else 'k'} of camera_info is invalid")
         self._origin = Vector(0, 0, 0)
-        self._rotation: Floats | None = None
+        self._rotation: list[list[float]] | None = None
         if (p[3] or p[7]) and _is_the_pairs_frame(frame_id, info):
             self._join_the_pair(p, None if rectified else info.r)
         self._binning = info.binning_x or 1, info.binning_y or 1
@@ -74,7 +74,9 @@ class Camera:
 
     def bearing(self, ray: Vector) -> Vector:
         """A `ray` of this camera, along the axes of the frame that its images name."""
-        return ray if self._rotation is None else Vector(*(self._rotation @ ray).tolist())
+        if self._rotation is None:
+            return ray
+        return Vector(*(a * ray.x + b * ray.y + c * ray.z for a, b, c in self._rotation))
 
     def point(self, ray: Vector, z: float) -> Vector:
         """What this camera sees on a `ray` at depth `z`, in that frame."""
@@ -89,17 +91,18 @@ class Camera:
         rays = [self.ray(*region.shifted(*end)[:2]) for end in ends]
         if min(ray.z for ray in rays) <= 0:
             raise ValueError("the target is not in front of the camera")
-        left, right, top, bottom = ((ray.x / ray.z, ray.y / ray.z) for ray in rays)
-        return math.dist(left, right), math.dist(top, bottom) / share
+        left, right, top, bottom = (complex(ray.x / ray.z, ray.y / ray.z) for ray in rays)
+        return length(right - left), length(bottom - top) / share
 
     def _join_the_pair(self, p: list[float], r: Any) -> None:
         if not (p[0] > 0 and p[5] > 0 and math.isfinite(sum(p))):
             raise ValueError("the matrix p of camera_info is invalid")
         self._origin = Vector(-p[3] / p[0], -p[7] / p[5], 0)
         if r is not None and any(r):
-            self._rotation = np.reshape(r, (3, 3))
-            if not np.allclose(self._rotation @ self._rotation.T, np.eye(3), atol=1e-3):
+            rotation = np.reshape(r, (3, 3))
+            if not np.allclose(rotation @ rotation.T, np.eye(3), atol=1e-3):
                 raise ValueError("the matrix r of camera_info is no rotation")
+            self._rotation = rotation.tolist()
 
 
 def _is_the_pairs_frame(frame_id: str, info: Any) -> bool:

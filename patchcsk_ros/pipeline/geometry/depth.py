@@ -11,6 +11,7 @@ import numpy as np
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.exact import exp, log
 
 _METRES_PER_UNIT = {"16UC1": 0.001, "mono16": 0.001, "32FC1": 1.0}
 # Samples across 1.8 boxes, and those of the middle 0.6, the box, and a strip on either side.
@@ -67,16 +68,19 @@ class DepthImage:
         saturated = np.inf if samples.dtype.kind == "f" else 2**16 - 1
         is_valid = inside & (samples > 0) & (samples < saturated)
         metres = np.where(is_valid, samples, np.inf).astype(np.float64) * self._unit
-        return DepthPatch(np.log(metres), inside, self.is_repeat)
+        return DepthPatch(metres, inside, self.is_repeat)
 
 
 class DepthPatch:
-    """`levels` (54, 54) is infinite where there is no depth, and `inside` is the frame's part."""
+    """`metres` (54, 54) is infinite where there is no depth, and `inside` is the frame's part.
 
-    def __init__(self, levels: Floats, inside: Any, is_repeat: bool) -> None:
+    The samples stay in metres, since NumPy's logarithm differs between processors.
+    """
+
+    def __init__(self, metres: Floats, inside: Any, is_repeat: bool) -> None:
         self.is_repeat = is_repeat
-        self._levels, self._inside = levels, inside
-        core = levels[_CORE, _CORE]
+        self._metres, self._inside = metres, inside
+        core = metres[_CORE, _CORE]
         self._core = np.sort(core[np.isfinite(core)])
         self._count = int(inside[_CORE, _CORE].sum())
         self._strip_counts = [int(np.count_nonzero(strip)) for strip in _strips(inside)]
@@ -99,8 +103,8 @@ class DepthPatch:
         """
         groups, rest = list[Floats](), self._core
         while len(rest) and len(groups) < _MOST_SURFACES:
-            crowding = np.searchsorted(rest, rest + _THINNEST) - np.arange(len(rest))
-            groups.append(_gather(rest, rest[crowding.argmax()] + _THINNEST / 2, _THINNEST))
+            crowding = np.searchsorted(rest, rest * exp(_THINNEST)) - np.arange(len(rest))
+            groups.append(_gather(rest, log(rest[crowding.argmax()]) + _THINNEST / 2, _THINNEST))
             rest = rest[(rest < groups[-1][0]) | (rest > groups[-1][-1])]
         clear = [group for group in groups if len(group) >= _CLEAR_SHARE * len(self._core)]
         surfaces = map(self._surface, clear or [max(groups, key=len)])
@@ -109,7 +113,8 @@ class DepthPatch:
 
     def _surface(self, members: Floats) -> Surface:
         level, spread = _middle_and_spread(members)
-        is_on_it = np.abs(self._levels - level) <= _thickness(spread)
+        nearest, farthest = _bounds(level, _thickness(spread))
+        is_on_it = (self._metres >= nearest) & (self._metres <= farthest)
         share = np.count_nonzero(is_on_it[_BOX, _BOX]) / np.count_nonzero(self._inside[_BOX, _BOX])
         goes_on = [
             np.count_nonzero(strip) > _CONTINUING_SHARE * share * count if count else None
@@ -125,7 +130,7 @@ class DepthPatch:
     @cached_property
     def _is_seen_through(self) -> bool:
         """Holes that are only in the box are a target that returns no depth, before a wall."""
-        valid = sum(map(np.count_nonzero, _strips(np.isfinite(self._levels))))
+        valid = sum(map(np.count_nonzero, _strips(np.isfinite(self._metres))))
         return valid / sum(self._strip_counts) - len(self._core) / self._count > _HOLE_EXCESS
 
 
@@ -133,11 +138,11 @@ def _strips(grid: Any) -> list[Any]:
     return [grid[_BOX, _BEFORE], grid[_BOX, _AFTER], grid[_BEFORE, _BOX], grid[_AFTER, _BOX]]
 
 
-def _gather(levels: Floats, level: float, reach: float) -> Floats:
-    """Mean shift on sorted `levels`, in a window that takes on the surface's own thickness."""
+def _gather(metres: Floats, level: float, reach: float) -> Floats:
+    """Mean shift on sorted `metres`, in a window that takes on the surface's own thickness."""
     for _ in range(4):
-        first, last = np.searchsorted(levels, (level - reach, level + reach))
-        if not len(members := levels[first:last]):
+        first, last = np.searchsorted(metres, _bounds(level, reach))
+        if not len(members := metres[first:last]):
             break
         level, spread = _middle_and_spread(members)
         reach = _thickness(spread)
@@ -147,7 +152,11 @@ def _gather(levels: Floats, level: float, reach: float) -> Floats:
 def _middle_and_spread(members: Floats) -> tuple[float, float]:
     """Unlike a median, the middle is never the mean of two surfaces."""
     count = len(members)
-    return float(members[count // 2]), float(members[3 * count // 4] - members[count // 4]) / 1.349
+    return log(members[count // 2]), log(members[3 * count // 4] / members[count // 4]) / 1.349
+
+
+def _bounds(level: float, reach: float) -> tuple[float, float]:
+    return exp(level - reach), exp(level + reach)
 
 
 def _thickness(spread: float) -> float:

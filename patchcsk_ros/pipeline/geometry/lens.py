@@ -1,6 +1,6 @@
-"""Undoing lens distortion for one point.
+"""Undoing lens distortion for one point, by OpenCV's models.
 
-OpenCV does not say when its inverse has failed, so each ray is projected back.
+OpenCV's own inverses give other last bits in each version, and do not say when they have failed.
 """
 
 from __future__ import annotations
@@ -9,15 +9,11 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
-import numpy as np
+from patchcsk_ros.tracking.exact import cos_and_sin, hypot, length
 
-from patchcsk_ros.tracking.arrays import Floats
-
-_TOLERANCE = 1e-6  # at a focal length of 1
-_UNTIL_EXACT = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 500, 1e-10
-_UNIT, _NOWHERE = np.eye(3), np.zeros(3)
-_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # renamed in OpenCV 5
+_CONVERGED, _TOLERANCE = 1e-10, 1e-6  # at a focal length of 1
+_MOST_STEPS = 500
+_NOT_COVERED = "the target lies outside the part of the image that the calibration covers"
 
 
 class Vector(NamedTuple):
@@ -35,32 +31,45 @@ def pinhole_ray(seen: complex, coefficients: Sequence[float]) -> Vector:
     """The unit ray that lands on `seen`, which is x + iy at a focal length of 1."""
     x, y = seen.real, seen.imag
     if any(coefficients):
-        point, lens = np.array([[[x, y]]]), _padded(coefficients, 12)
-        x, y = (
-            _undistort(point, _UNIT, lens, R=_UNIT, P=_UNIT, criteria=_UNTIL_EXACT).ravel().tolist()
-        )
-        _check(cv2.projectPoints(np.array([[x, y, 1]]), _NOWHERE, _NOWHERE, _UNIT, lens)[0], point)
-    return Vector(x, y, 1.0).times(1 / math.hypot(x, y, 1))
+        x, y = _undistorted(x, y, coefficients)
+    return Vector(x, y, 1.0).times(1 / hypot(hypot(x, y), 1))
 
 
 def fisheye_ray(seen: complex, coefficients: Sequence[float]) -> Vector:
     """As `pinhole_ray`, for the equidistant model, in which distance from the axis is an angle."""
-    # OpenCV stops at a right angle to the axis. So it is given the same lens for half the angles.
-    point = np.array([[[seen.real, seen.imag]]]) / 2
-    lens = _padded(coefficients, 4) * 4.0 ** np.arange(1, 5)
-    halved = cv2.fisheye.undistortPoints(point, _UNIT, lens)
-    _check(cv2.fisheye.distortPoints(halved, _UNIT, lens), point)
-    x, y = halved.ravel().tolist()
-    squared = x * x + y * y  # the tangent of half the angle, squared
-    return Vector(2 * x, 2 * y, 1 - squared).times(1 / (1 + squared))
+    k1, k2, k3, k4 = _padded(coefficients, 4)
+    angle = radius = length(seen)
+    for _ in range(_MOST_STEPS):  # Newton's method
+        a2 = angle * angle
+        miss = angle * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4)))) - radius
+        slope = 1 + a2 * (3 * k1 + a2 * (5 * k2 + a2 * (7 * k3 + a2 * 9 * k4)))
+        if abs(miss) < _CONVERGED or not slope > 0:  # the model folds back where it falls
+            break
+        angle -= miss / slope
+    if not (abs(miss) < _TOLERANCE and 0 <= angle < math.pi):
+        raise ValueError(_NOT_COVERED)
+    cos, sin = cos_and_sin(angle)
+    outward = sin / radius if radius else 0.0
+    return Vector(seen.real * outward, seen.imag * outward, cos)
 
 
-def _padded(coefficients: Sequence[float], count: int) -> Floats:
-    return np.array([*coefficients, *[0.0] * count][:count])
+def _undistorted(u: float, v: float, coefficients: Sequence[float]) -> tuple[float, float]:
+    """By fixed-point iteration, which cannot settle where the model has folded back."""
+    k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4 = _padded(coefficients, 12)
+    x, y = u, v
+    for _ in range(_MOST_STEPS):
+        r2 = x * x + y * y
+        gain = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+        right = 2 * p1 * x * y + p2 * (r2 + 2 * x * x) + r2 * (s1 + r2 * s2)
+        down = 2 * p2 * x * y + p1 * (r2 + 2 * y * y) + r2 * (s3 + r2 * s4)
+        miss = abs(x * gain + right - u) + abs(y * gain + down - v)
+        if miss < _CONVERGED or not gain > 0:
+            break
+        x, y = (u - right) / gain, (v - down) / gain
+    if not (miss < _TOLERANCE and gain > 0):
+        raise ValueError(_NOT_COVERED)
+    return x, y
 
 
-def _check(landed: Floats, wanted: Floats) -> None:
-    if not np.abs(landed - wanted).max() < _TOLERANCE:
-        raise ValueError(
-            "the target lies outside the part of the image that the calibration covers"
-        )
+def _padded(coefficients: Sequence[float], count: int) -> list[float]:
+    return [*coefficients, *[0.0] * count][:count]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -21,9 +20,10 @@ from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.timeline import SECOND, stamp_of
 from patchcsk_ros.pipeline.track import Track
+from patchcsk_ros.tracking.exact import exp
 
 _DEPTHS_KEPT = 8
-_SIGHTINGS_KEPT = 30
+MOST_WAITING_FRAMES = 30  # for their depth, for each target
 _DEPTH_SILENCE_NS = SECOND // 2
 
 
@@ -68,6 +68,11 @@ class Locator:
             self._depths_since_frame += 1
         except ValueError as error:
             self._log.throttled("depth", f"skipped a depth image: {error}")
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether depth that comes now may still give a position."""
+        return any(located.waiting for located in self._located.values())
 
     def forget(self) -> None:
         """No position is owed any more for the frames so far."""
@@ -122,7 +127,7 @@ class Locator:
                 waiting.clear()
             while waiting:
                 depth, is_final = self._depth_for(waiting, settings)
-                if not is_final and len(waiting) < _SIGHTINGS_KEPT:
+                if not is_final and len(waiting) < MOST_WAITING_FRAMES:
                     break
                 sighting = waiting.popleft()
                 try:
@@ -196,7 +201,7 @@ class Locator:
             located.fixes.clear()
             return None
         level, deviation = surface[:2] if surface else located.ranges.by_size(look, min(spans))
-        point, pixel = camera.point(sighting.ray, math.exp(level)), spans[0] / target.region.width
+        point, pixel = camera.point(sighting.ray, exp(level)), spans[0] / target.region.width
         across = centre_error(target) * pixel * target.region.side
         return Fix(look.seconds, point, pixel, across, deviation, is_from_depth=surface is not None)
 

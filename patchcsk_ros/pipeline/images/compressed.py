@@ -13,7 +13,12 @@ import PIL.Image
 from PIL import TiffImagePlugin as tiff
 
 from patchcsk_ros.pipeline.images.layouts import BayerImage, Image, PackedImage
-from patchcsk_ros.pipeline.images.limits import OVER_THE_LIMIT, FrameError, check_frame_size
+from patchcsk_ros.pipeline.images.limits import (
+    OVER_THE_LIMIT,
+    FrameError,
+    FrameSizeError,
+    check_frame_size,
+)
 
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
 _COLOUR = re.compile(r"(rgb|bgr)a?(8|16);")
@@ -60,7 +65,7 @@ def _check_header(data: bytes) -> None:
             warnings.simplefilter("ignore")
             kind, size = _header_of(file)
     except PIL.Image.DecompressionBombError:
-        raise FrameError(f"the image is far {OVER_THE_LIMIT}") from None
+        raise FrameSizeError(f"the image is far {OVER_THE_LIMIT}") from None
     except Exception:  # each of Pillow's formats has errors of its own
         kinds = "JPEG, PNG, TIFF, WebP, BMP or PNM"
         raise FrameError(f"the compressed image is broken, or not {kinds}") from None

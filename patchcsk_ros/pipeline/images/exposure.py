@@ -58,7 +58,8 @@ def _grey_levels(samples: Floats) -> Levels:
 def _colour_levels(image: Image, whole: Box) -> Levels:
     """Black stays at zero to keep the hues. A 16-bit message often holds 10 or 12 bits."""
     brightest = _finite_samples(image, whole).max(initial=1e-12)
-    return 0.0, 2.0 ** math.ceil(math.log2(brightest))
+    fraction, twos = math.frexp(brightest)
+    return 0.0, math.ldexp(1, twos - (fraction == 0.5))  # the next power of two
 
 
 def _is_off_scale(image: Image, whole: Box, near: Floats, levels: Levels) -> bool:

@@ -55,16 +55,21 @@ class Image(ABC):
             return samples
         black, white = self.levels
         with np.errstate(all="ignore"):  # float images may hold anything
-            scaled = (samples - np.float64(black)) * (256 / (white - black))
+            scaled = (samples.astype(np.float64) - black) * (256 / (white - black))
         missing = np.isnan(scaled)
         if missing.any():
             # As the mean of its neighbours a hole makes no edge to lock onto.
             known = np.where(missing, 0, scaled.clip(0, 255))
-            weight = cv2.blur((~missing).astype(np.float64), (3, 3)).reshape(known.shape)
-            total = cv2.blur(known, (3, 3)).reshape(known.shape)
-            scaled = np.where(missing, total / np.maximum(weight, 0.01), known)
+            count, total = _sums_of_nine(~missing), _sums_of_nine(known)
+            scaled = np.where(missing, total // np.maximum(count, 1), known)
         converted: Pixels = scaled.clip(0, 255).astype(np.uint8)
         return converted
+
+
+def _sums_of_nine(values: NDArray[Any]) -> NDArray[np.int32]:
+    """Around each pixel, in whole numbers, which every processor adds up alike."""
+    sums = cv2.boxFilter(values.astype(np.uint8), cv2.CV_32S, (3, 3), normalize=False)
+    return np.reshape(sums, values.shape)
 
 
 class PackedImage(Image):
@@ -84,27 +89,6 @@ class PackedImage(Image):
             return self.samples[rows, columns]
         pixels = self._to_bytes(take_window(self.samples, rows, columns))
         return pixels if self._conversion is None else cv2.cvtColor(pixels, self._conversion)
-
-
-# BT.601 with video range, as V4L2 cameras send it: (Y, U, V, 1) to (B, G, R).
-_YUV_GAINS = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])
-_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ [16, 128, 128]])
-
-
-class YuvImage(Image):
-    """Luma (h, w), and chroma planes that are thinned by `shifts` powers of two (down, across)."""
-
-    def __init__(
-        self, y: Pixels, u: Pixels, v: Pixels, shifts: tuple[int, int], nbytes: int
-    ) -> None:
-        super().__init__(y, True, nbytes)
-        self._u, self._v, self._shifts = u, v, shifts
-
-    def window(self, rows: slice, columns: slice) -> Pixels:
-        under = np.ix_(np.r_[rows] >> self._shifts[0], np.r_[columns] >> self._shifts[1])
-        yuv = cv2.merge([self.samples[rows, columns], self._u[under], self._v[under]])
-        converted: Pixels = cv2.transform(yuv, _YUV_TO_BGR)
-        return converted
 
 
 # OpenCV names a pattern by its second row and column, and ROS by its first.

@@ -11,8 +11,12 @@ class FrameError(ValueError):
     """A frame that cannot be used. The text names the cause."""
 
 
+class FrameSizeError(FrameError):
+    """A frame that is whole, but larger than the limit."""
+
+
 def check_frame_size(width: int, height: int) -> None:
     if width <= 0 or height <= 0:
         raise FrameError(f"the image is empty ({width}x{height})")
     if max(width, height) > MAX_FRAME_SIDE or width * height > MAX_FRAME_PIXELS:
-        raise FrameError(f"the image is {width}x{height}, {OVER_THE_LIMIT}")
+        raise FrameSizeError(f"the image is {width}x{height}, {OVER_THE_LIMIT}")

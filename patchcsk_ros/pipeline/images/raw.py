@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from patchcsk_ros.pipeline.images.layouts import BayerImage, Image, PackedImage, YuvImage
+from patchcsk_ros.pipeline.images.layouts import BayerImage, Image, PackedImage
 from patchcsk_ros.pipeline.images.limits import FrameError, check_frame_size
+from patchcsk_ros.pipeline.images.yuv import YuvImage
 
 _NAMED = re.compile(r"(mono|bgra?|rgba?|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
 _TYPED = re.compile(r"(8u|8s|16u|16s|32s|32f|64f)c([134])")
