@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from patchcsk_ros.evaluation.bench import Results
 from patchcsk_ros.evaluation.metrics import Measures
@@ -90,17 +91,25 @@ def paired(now: Record, before: Record) -> list[tuple[Measures, Measures]]:
 
 def differences(pairs: Sequence[tuple[Measures, Measures]]) -> dict[str, Difference]:
     """A paired bootstrap. It draws whole targets, since the passes over one fail together."""
-    values = np.array(pairs)
+    return {title: _difference(np.array(pairs), name) for title, name in COMPARED.items()}
 
-    def changes(drawn: Floats) -> list[float]:
-        new, old = (Measures(*means) for means in drawn.mean(axis=0).tolist())
-        return [getattr(new, name) - getattr(old, name) for name in COMPARED.values()]
 
-    draws = np.random.default_rng(0).integers(len(pairs), size=(_RESAMPLES, len(pairs)))
-    bounds = np.percentile([changes(values[draw]) for draw in draws], [2.5, 97.5], axis=0).T
+def _difference(pairs: Floats, measure: str) -> Difference:
+    from scipy.stats import bootstrap  # it is slow to load, and only --against needs it
+
+    def change(drawn: NDArray[np.intp]) -> float:
+        new, old = (Measures(*means) for means in pairs[drawn].mean(axis=0).tolist())
+        return float(getattr(new, measure) - getattr(old, measure))
+
+    targets = np.arange(len(pairs))
     if len(pairs) < _MIN_TARGETS:
-        bounds[:] = -1, 1
-    return {
-        title: Difference(change, low, high)
-        for title, change, (low, high) in zip(COMPARED, changes(values), bounds, strict=True)
-    }
+        return Difference(change(targets), -1, 1)
+    low, high = bootstrap(
+        (targets,),
+        change,
+        n_resamples=_RESAMPLES,
+        vectorized=False,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
+    return Difference(change(targets), float(low), float(high))

@@ -89,7 +89,10 @@ class Bag:
                     zstandard.ZstdDecompressor().copy_stream(packed, unpacked)
             elif (journal := Path(f"{file}-wal")).exists() and journal.stat().st_size:
                 plain = with_its_journal(file, journal, Path(self._unpacked.name))
-            return STORAGES[plain.suffix](plain)
+            # rosbags would read a #, a ? or a % in the path as part of a URL.
+            link = Path(tempfile.mkdtemp(dir=self._unpacked.name), f"bag{plain.suffix}")
+            link.symlink_to(plain.resolve(strict=True))
+            return STORAGES[plain.suffix](link)
 
     def _decoder(self, channel: Channel) -> Callable[[bytes], object]:
         if channel.encoding not in (CDR, ROS1):

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import shutil
-import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
+import apsw
 from mcap.reader import make_reader
-from rosbags import rosbag1
+from rosbags import rosbag1, rosbag2
 from rosbags.typesys.msg import normalize_msgtype
 
 CDR, ROS1 = "cdr", "ros1"
@@ -40,41 +40,36 @@ class Storage(Protocol):
         """In the order in which they were received."""
 
 
-class SqliteStorage:
+class RosbagsStorage:
+    """The forms that `rosbags` reads whole: SQLite, and ROS 1's own."""
+
     def __init__(self, path: Path) -> None:
-        self._address = f"{path.resolve().as_uri()}?immutable=1"
-        with self._connected() as database:
-            ask = database.execute
-            definitions = {}
-            if ask("PRAGMA table_info(message_definitions)").fetchall():  # since Iron
-                columns = "topic_type, encoded_message_definition"
-                found = ask(f"SELECT {columns} FROM message_definitions WHERE encoding = 'ros2msg'")
-                definitions = dict(found)
-            topics = ask("SELECT id, name, type, serialization_format FROM topics")
-            self._channels = {
-                key: Channel(name, kind, encoding, definitions.get(kind, ""))
-                for key, name, kind, encoding in topics
-            }
-            self.counts = Counter(dict.fromkeys(self._channels.values(), 0))
-            for key, count in ask("SELECT topic_id, COUNT(*) FROM messages GROUP BY topic_id"):
-                self.counts[self._channels[key]] += count
-            (span,) = ask("SELECT MAX(timestamp) - MIN(timestamp) FROM messages").fetchone()
-            self.span_ns = span or 0
+        self._path, self.counts = path, Counter[Channel]()
+        with closing(self._opened()) as reader:
+            self._channels = {each.id: _channel_of(each) for each in reader.connections}
+            for connection in reader.connections:
+                self.counts[self._channels[connection.id]] += connection.msgcount
+            self.span_ns = reader.duration
 
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
-        keys = [str(key) for key, channel in self._channels.items() if channel.topic in topics]
-        wanted = f"WHERE topic_id IN ({','.join(keys)}) ORDER BY timestamp, id"
-        with self._connected() as database:
-            for key, received_ns, data in database.execute(
-                f"SELECT topic_id, timestamp, data FROM messages {wanted}"
-            ):
-                yield Stored(self._channels[key], received_ns, data)
+        with closing(self._opened()) as reader:
+            wanted = [each for each in reader.connections if each.topic in topics]
+            for connection, received_ns, data in reader.messages(wanted) if wanted else ():
+                yield Stored(self._channels[connection.id], received_ns, data)
 
-    def _connected(self) -> closing[sqlite3.Connection]:
-        return closing(sqlite3.connect(self._address, uri=True))
+    def _opened(self) -> rosbag1.Reader | rosbag2.Reader:
+        reader = (rosbag1 if self._path.suffix == ".bag" else rosbag2).Reader(self._path)
+        apsw.connection_hooks.append(_hide_missing_definitions)
+        try:
+            reader.open()
+        finally:
+            apsw.connection_hooks.remove(_hide_missing_definitions)
+        return cast("rosbag1.Reader | rosbag2.Reader", reader)
 
 
 class McapStorage:
+    """By MCAP's own library, since `rosbags` refuses ROS 1's messages in it."""
+
     def __init__(self, path: Path) -> None:
         self._path, self.counts = path, Counter[Channel]()
         with path.open("rb") as file:
@@ -102,28 +97,10 @@ class McapStorage:
                 yield Stored(_channel(schema, channel), message.log_time, message.data)
 
 
-class Ros1Storage:
-    def __init__(self, path: Path) -> None:
-        self._path, self.counts = path, Counter[Channel]()
-        with rosbag1.Reader(path) as reader:
-            self._channels = {
-                c.id: Channel(c.topic, c.msgtype, ROS1, c.msgdef.data) for c in reader.connections
-            }
-            for connection in reader.connections:
-                self.counts[self._channels[connection.id]] += connection.msgcount
-            self.span_ns = reader.duration
-
-    def messages(self, topics: Collection[str]) -> Iterator[Stored]:
-        with rosbag1.Reader(self._path) as reader:
-            wanted = [each for each in reader.connections if each.topic in topics]
-            for connection, received_ns, data in reader.messages(wanted) if wanted else ():
-                yield Stored(self._channels[connection.id], received_ns, data)
-
-
-STORAGES: dict[str, type[SqliteStorage | McapStorage | Ros1Storage]] = {
-    ".db3": SqliteStorage,
+STORAGES: dict[str, type[RosbagsStorage | McapStorage]] = {
+    ".db3": RosbagsStorage,
     ".mcap": McapStorage,
-    ".bag": Ros1Storage,
+    ".bag": RosbagsStorage,
 }
 
 
@@ -131,9 +108,23 @@ def with_its_journal(database: Path, journal: Path, folder: Path) -> Path:
     """A copy in `folder` that has the messages which a killed recorder left in SQLite's journal."""
     for file in (database, journal):
         shutil.copyfile(file, folder / file.name)
-    with closing(sqlite3.connect(copy := folder / database.name)) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with closing(apsw.Connection(str(copy := folder / database.name))) as connection:
+        connection.pragma("wal_checkpoint", "TRUNCATE")
     return copy
+
+
+def _hide_missing_definitions(database: apsw.Connection) -> None:
+    """`rosbags` refuses a whole bag over one type whose definition the recorder did not find."""
+    columns = "id, topic_type, encoding, encoded_message_definition, type_description_hash"
+    database.execute(f"CREATE TEMP TABLE message_definitions ({columns})")
+    if database.table_exists("main", "message_definitions"):
+        known = f"SELECT {columns} FROM main.message_definitions WHERE encoding = 'ros2msg'"
+        database.execute(f"INSERT INTO temp.message_definitions {known}")
+
+
+def _channel_of(connection: Any) -> Channel:
+    encoding = getattr(connection.ext, "serialization_format", ROS1)
+    return Channel(connection.topic, connection.msgtype, encoding, connection.msgdef.data)
 
 
 def _channel(schema: Any, channel: Any) -> Channel:
