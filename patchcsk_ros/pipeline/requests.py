@@ -11,6 +11,7 @@ from patchcsk_ros.pipeline.history import History, StampedFrame
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.request_queue import Request, RequestQueue
 from patchcsk_ros.pipeline.settings import MAX_TARGETS
+from patchcsk_ros.pipeline.table import MAX_ID_LENGTH, check_id
 from patchcsk_ros.pipeline.targets import Targets
 from patchcsk_ros.tracking.box import Box, check_box
 
@@ -49,6 +50,11 @@ class Requests:
         self, box: Box, stamp_ns: int | None = None, class_id: str = "", name: str = ""
     ) -> None:
         """Starts a target of this name. It is selected only where there can be no other."""
+        try:
+            check_id(name)
+        except ValueError as error:
+            self._refuse("add", name, str(error))
+            return
         self._table.reserve(name)
         if name and (name in self._table or self._is_waiting(name)):
             self._refuse("add", name, "that id is in use")
@@ -146,5 +152,5 @@ class Requests:
         return any(request.name == name for request in self._boxes.waiting)
 
     def _refuse(self, verb: str, name: str, reason: str) -> None:
-        self.refusals.append(Refusal(name, f"cannot {verb} it: {reason}"))
+        self.refusals.append(Refusal(name[:MAX_ID_LENGTH], f"cannot {verb} it: {reason}"))
         self._log.throttled(f"{verb} {reason}", f"cannot {verb} target {name!r:.40}: {reason}")

@@ -6,6 +6,16 @@ from collections.abc import Iterator
 
 from patchcsk_ros.pipeline.track import Track
 
+MAX_ID_LENGTH = 128
+
+
+def check_id(name: str) -> None:
+    """Raises ValueError for a name that a results file could not hold, or tell from another."""
+    if len(name) > MAX_ID_LENGTH:
+        raise ValueError(f"an id has at most {MAX_ID_LENGTH} characters")
+    if name != name.strip():
+        raise ValueError("an id may not begin or end with white space")
+
 
 class Table:
     def __init__(self) -> None:
@@ -34,7 +44,7 @@ class Table:
 
     def reserve(self, name: str) -> None:
         """Keeps a client's name from being counted later."""
-        if name.isdecimal() and float(name) > self._count:
+        if name.isdecimal() and int(name) > self._count:
             self._taken_counts.add(name)
 
     def count(self) -> str:

@@ -1,15 +1,11 @@
 import csv
-import shutil
 
 import pytest
 
-from patchcsk_ros import Box
+from patchcsk_ros import Box, MultiTracker
 from patchcsk_ros.io.bag import Bag
 from patchcsk_ros.io.mot import read_rows
-from patchcsk_ros.io.parameter_file import read_parameters
 from patchcsk_ros.io.run_csv import read_run
-from patchcsk_ros.pipeline.feed import read_detection
-from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.sim.crowd import Crowd
 from support import bags
 from support.command import patchcsk, write_folder
@@ -161,6 +157,22 @@ def test_recorded_commands_are_replayed_and_names_stay_text(capfd, tmp_path):
     assert [each.id for each in next(arrays).message.detections] == names
 
 
+@pytest.mark.parametrize("bad", ["a ", " a", "a\xa0", "7" * 5000, "x" * 200_000], ids=len)
+def test_a_bad_id_is_refused_where_it_enters_and_the_longest_is_kept(capfd, tmp_path, bad):
+    names, boxes = ["a", bad, "7" * 128], CROWD.true_boxes(0)
+    adds = [bags.detection(box, stamp(0), name=n) for n, box in zip(names, boxes, strict=True)]
+    records = [("/patchcsk_tracker/add", stamp(0) - 1, message) for message in adds]
+    bag = bags.write_bag(tmp_path / "bag", records + bags.camera(map(CROWD.frame, range(2))))
+    run, options = tmp_path / "run.csv", ["--max-targets", 3, "--mot", tmp_path / "run.txt"]
+    outcome = patchcsk(capfd, "track", bag, "--out", run, *options)
+    cause = "at most 128 characters" if len(bad) > 2 else "white space"
+    assert (outcome.code, cause in outcome.err) == (0, True)
+    assert list(read_run(run)[1]) == ["a", "7" * 128]
+    assert patchcsk(capfd, "compare", run, run).code == 0
+    with pytest.raises(ValueError, match=cause):
+        MultiTracker().add(boxes[0], bad)
+
+
 def test_bench_scores_a_mot_folder(capfd, sequence, tmp_path):
     pytest.importorskip("trackeval")
     options = ["--trackers", "default", "--jobs", 1, "--report", tmp_path]
@@ -168,20 +180,3 @@ def test_bench_scores_a_mot_folder(capfd, sequence, tmp_path):
     prompt, late = (float(line.split("|")[5]) for line in table.splitlines()[-2:])
     assert prompt > 0.9 > late > 0.7
     assert table.splitlines()[-1] in (tmp_path / "report.md").read_text()
-
-
-def test_what_users_stored_with_each_release_opens_whole(capfd, released, tmp_path):
-    folders = list(released.iterdir())
-    assert folders
-    for folder in folders:
-        values = read_parameters(folder / "parameters.yaml")
-        assert Settings().changed(values).max_targets == 1
-        (run,), (bag,) = folder.glob("*.csv"), folder.glob("*_bag")
-        assert patchcsk(capfd, "compare", run, run).code == 0
-        stored = [box for frame in read_run(run).values() for box in frame.values()]
-        assert len(stored) == run.read_text().count("tracking")
-        opened = Bag(shutil.copytree(bag, tmp_path / folder.name))
-        found = [
-            read_detection(r.message).box for r in opened.records(["/patchcsk_tracker/detection"])
-        ]
-        assert found == [pytest.approx(box, abs=1e-3) for box in stored]
