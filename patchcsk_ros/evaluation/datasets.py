@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeVar
 
 import cv2
 
+from patchcsk_ros.drawing import Painter
 from patchcsk_ros.evaluation.ground_truth import read_ground_truth
 from patchcsk_ros.evaluation.metrics import Boxes
-from patchcsk_ros.io.footage import open_footage
+from patchcsk_ros.io.footage import Shot
 from patchcsk_ros.io.image_folder import image_files
 from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.images.limits import FrameError
@@ -60,10 +61,11 @@ class Target:
                     raise ValueError(f"{files[number]} is broken")
                 yield Still(pixels, number / self.folder_rate)
             return
-        shots = open_footage(self.source).shots
+        shots, painter = _shots_of(self.source), Painter()
         for stamp_ns, image in itertools.islice(shots, self.numbers.start, self.numbers.stop):
-            assert not isinstance(image, FrameError)
-            yield Still(image.samples, stamp_ns / SECOND)
+            if isinstance(image, FrameError):
+                raise ValueError(f"{self.source} is damaged after {stamp_ns / SECOND:.2f} s")
+            yield Still(painter.plain(image), stamp_ns / SECOND)
 
 
 def find_targets(folders: Sequence[Path], folder_rate: float = NOMINAL_RATE) -> list[Target]:
@@ -144,7 +146,10 @@ def source_in(folder: Path) -> Path:
 
 def _count_frames(video: Path) -> int:
     """By reading it through, since a container may state only an estimate."""
-    capture = cv2.VideoCapture(str(video))
-    if not (count := sum(1 for _ in iter(capture.grab, False))):
-        raise ValueError(f"{video} has no frames: it is cut short, or is not a video")
-    return count
+    return sum(1 for _ in _shots_of(video))
+
+
+def _shots_of(video: Path) -> Iterator[Shot]:
+    from patchcsk_ros.io.video_file import read_video  # folders of images work without PyAV
+
+    return read_video(video).shots

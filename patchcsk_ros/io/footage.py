@@ -1,9 +1,10 @@
-"""Frames from a video file or a folder of images."""
+"""A recording's frames with their stamps, and two ways to read them that need only OpenCV."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,6 @@ from patchcsk_ros.pipeline.images.layouts import Image, PackedImage
 from patchcsk_ros.pipeline.images.limits import FrameError, check_frame_size
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
-
-_COUNT_SLACK = 2
 
 
 class Shot(NamedTuple):
@@ -32,54 +31,61 @@ class Footage(NamedTuple):
     shots: Iterator[Shot]
     length: int
     rate: float
+    pixel_aspect: Fraction = Fraction(1)  # a pixel's width over its height
 
 
-def open_footage(path: Path, start: int = 0, series: str | None = None) -> Footage:
-    """Raises ValueError where there are no frames; `shots` does so where a video is cut short.
+def read_folder(folder: Path, start: int = 0, series: str | None = None) -> Footage:
+    """`shots` begins at frame `start`, and `series` is as for `image_files`."""
+    files = image_files(folder, series)
+    shots = (
+        Shot(round(index * SECOND / NOMINAL_RATE), _read(file))
+        for index, file in enumerate(files[start:], start)
+    )
+    return Footage(shots, len(files), NOMINAL_RATE)
 
-    `shots` begins at frame `start`, and `series` is as for `image_files`.
+
+def open_footage(path: Path) -> Footage:
+    """A folder or a video for a node to play at a steady rate, since `rosdep` has no PyAV.
+
+    OpenCV's pictures of a video differ between machines. Replay uses `read_video`.
     """
     if not path.exists():
         raise ValueError(f"{path} does not exist")
     if path.is_dir():
-        files = image_files(path, series)
-        shots = (
-            Shot(round(index * SECOND / NOMINAL_RATE), _read(file))
-            for index, file in enumerate(files[start:], start)
-        )
-        return Footage(shots, len(files), NOMINAL_RATE)
+        return read_folder(path)
     capture = cv2.VideoCapture(str(path.resolve()))
-    if not capture.isOpened():
-        raise ValueError(f"{path} has no frames: it is cut short, or is not a video or a bag")
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # OpenCV 4.11 leaves it off
     rate, length = rate_of(capture), max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-    return Footage(islice(_video_shots(path, capture, length, rate), start, None), length, rate)
+    return Footage(_played(path, captured_images(capture), rate), length, rate)
+
+
+def captured_images(capture: cv2.VideoCapture) -> Generator[Image, None, None]:
+    try:
+        while (pixels := capture.read()[1]) is not None:
+            check_frame_size(pixels.shape[1], pixels.shape[0])
+            yield PackedImage(pixels, pixels.nbytes)
+    finally:
+        capture.release()
 
 
 def rate_of(capture: cv2.VideoCapture) -> float:
-    rate: float = capture.get(cv2.CAP_PROP_FPS)
-    return rate if 0 < rate < 10000 else NOMINAL_RATE
+    return plausible_rate(capture.get(cv2.CAP_PROP_FPS))
+
+
+def plausible_rate(stated: float) -> float:
+    return stated if 0 < stated < 10000 else NOMINAL_RATE
 
 
 def _read(file: Path) -> Image | FrameError:
     try:
         return decode_file(file.read_bytes())
     except FrameError as error:
-        return FrameError(f"{error}, in '{file.name}'")
+        return type(error)(f"{error}, in '{file.name}'")
 
 
-def _video_shots(path: Path, capture: cv2.VideoCapture, length: int, rate: float) -> Iterator[Shot]:
-    period = round(SECOND / rate)
-    count, stamp_ns = 0, -period
-    while (pixels := capture.read()[1]) is not None:
-        check_frame_size(pixels.shape[1], pixels.shape[0])
-        shown_ns = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-        stamp_ns = shown_ns if shown_ns > max(stamp_ns, -1) else stamp_ns + period
-        count += 1
-        yield Shot(stamp_ns, PackedImage(pixels, pixels.nbytes))
-    if count == 0:
-        raise ValueError(f"{path} has no frames")
-    # OpenCV's count may be an estimate from the duration, or include frames that are trimmed off.
-    if count < length - _COUNT_SLACK:
-        from patchcsk_ros.io.container import check_whole
-
-        check_whole(path, (stamp_ns + period) / SECOND, slack=(_COUNT_SLACK + 0.5) / rate)
+def _played(path: Path, images: Iterator[Image], rate: float) -> Iterator[Shot]:
+    """Raises ValueError at once where there is no frame."""
+    if not (first := next(images, None)):
+        cause = "it is cut short, is not a video, or has a codec that OpenCV lacks, such as AV1"
+        raise ValueError(f"{path} has no frames: {cause}")
+    return (Shot(round(i * SECOND / rate), each) for i, each in enumerate(chain([first], images)))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
 
-from patchcsk_ros.io.footage import Shot, open_footage, rate_of
-from patchcsk_ros.pipeline.images.layouts import Image, PackedImage
-from patchcsk_ros.pipeline.images.limits import FrameError
+from patchcsk_ros.io.footage import Shot, captured_images, rate_of
 
 _SILENT_SECONDS, _LOOK_SECONDS = 5.0, 0.05
 
@@ -22,11 +21,14 @@ class LiveCamera:
     def __init__(self, device: str) -> None:
         self._device, self._is_file = device, not device.isdecimal() and Path(device).is_file()
         if self._is_file:
-            footage = open_footage(Path(device))
-            self._images, self.rate = (shot.image for shot in footage.shots), footage.rate
+            from patchcsk_ros.io.video_file import read_video  # a camera works without PyAV
+
+            shots, _, self.rate, self.pixel_aspect = read_video(Path(device))
+            self._images = (shot.image for shot in shots)
         else:
             capture = cv2.VideoCapture(int(device) if device.isdecimal() else device)
-            self._images, self.rate = _images_of(capture), rate_of(capture)
+            self._images, self.rate = captured_images(capture), rate_of(capture)
+            self.pixel_aspect = Fraction(1)
         # The time of day, but one that cannot jump.
         self._epoch_ns = time.time_ns() - time.monotonic_ns()
         if not (first := self._read()):
@@ -87,11 +89,3 @@ class LiveCamera:
     def _read(self) -> Shot | None:
         image = next(self._images, None)
         return None if image is None else Shot(self._epoch_ns + time.monotonic_ns(), image)
-
-
-def _images_of(capture: cv2.VideoCapture) -> Generator[Image | FrameError, None, None]:
-    try:
-        while (pixels := capture.read()[1]) is not None:
-            yield PackedImage(pixels, pixels.nbytes)
-    finally:
-        capture.release()

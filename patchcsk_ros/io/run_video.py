@@ -11,7 +11,7 @@ from typing import Any
 import av
 import cv2
 
-from patchcsk_ros.io.container import comment_of
+from patchcsk_ros.io.video_file import comment_of
 from patchcsk_ros.tracking.arrays import Pixels
 
 _TAG = "Written by patchcsk"
@@ -33,8 +33,9 @@ def check_video_name(path: Path) -> None:
 class VideoFile:
     """Created with the first frame, whose size all later ones are given."""
 
-    def __init__(self, path: Path, rate: float) -> None:
+    def __init__(self, path: Path, rate: float, pixel_aspect: Fraction = Fraction(1)) -> None:
         check_video_name(path)
+        self._pixel_aspect = pixel_aspect
         self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
         self._container: Any = None
         self._size, self._count = (0, 0), 0
@@ -73,6 +74,7 @@ class VideoFile:
         self._stream = stream = self._container.add_stream(codec, self._rate, options=options)
         stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, layout
         stream.thread_count = 1
+        stream.codec_context.sample_aspect_ratio = self._pixel_aspect
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

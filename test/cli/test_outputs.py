@@ -15,7 +15,7 @@ from patchcsk_ros.io.bag import Bag
 from support import bags
 from support.command import boxes_of, patchcsk, patchcsk_apart, write_folder
 from support.scenes import drift, picture
-from support.videos import write_video
+from support.videos import encode_video, write_video
 
 BOXES = drift(20)
 FRAMES = [picture(box) for box in BOXES]
@@ -176,6 +176,29 @@ def test_exported_frames_labelled_as_mot_rows_judge_the_bags_run(capfd, tmp_path
     patchcsk(capfd, "track", bag, *ROI, "--out", tmp_path / "run.csv")
     files = tmp_path / "run.csv", tmp_path / "gt.txt"
     assert patchcsk(capfd, "compare", *files, "--tolerance", 1).code == 0
+
+
+@pytest.mark.parametrize("kind", ["folder", "video", "bag"])
+def test_frames_over_the_size_limit_are_not_exported(capfd, folder, tmp_path, kind):
+    wide = np.zeros((16, 16400, 3), np.uint8)
+    cv2.imwrite(str(folder / "3.png"), wide)
+    source = {
+        "folder": lambda: folder,
+        "video": lambda: encode_video(tmp_path / "a.mkv", [wide], "ffv1"),
+        "bag": lambda: bags.write_bag(tmp_path / "bag", bags.camera([FRAMES[0], wide])),
+    }[kind]()
+    assert patchcsk(capfd, "export", source, tmp_path / "out").is_refusal(
+        "16400x16, over the limit"
+    )
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_frames_that_are_mostly_broken_are_not_exported(capfd, folder, tmp_path):
+    for number in range(2, 14):
+        (folder / f"{number}.png").write_bytes(b"junk")
+    outcome = patchcsk(capfd, "export", folder, tmp_path / "out")
+    assert (outcome.code, "12 of 20 frames cannot be read" in outcome.err) == (2, True)
+    assert not list(tmp_path.glob("out/*"))
 
 
 @pytest.mark.parametrize("kind", ["folder", "video", "bag"])

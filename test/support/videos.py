@@ -1,5 +1,6 @@
 """Videos as cameras and editors leave them."""
 
+import struct
 from fractions import Fraction
 
 import av
@@ -30,4 +31,28 @@ def write_video(path, frames, sound_seconds=0, trimmed_frames=0):
 
 def cut(path, share=0.6):
     path.write_bytes(path.read_bytes()[: round(share * path.stat().st_size)])
+    return path
+
+
+def encode_video(path, frames, codec="libx264", layout="yuv420p", options=None, aspect=None):
+    """`frames` are BGR arrays, or PyAV's own."""
+    with av.open(str(path), "w") as container:
+        video = container.add_stream(codec, RATE, options=options or {})
+        for index, frame in enumerate(frames):
+            if isinstance(frame, np.ndarray):
+                frame = av.VideoFrame.from_ndarray(frame, format="bgr24")
+            if not index:
+                video.width, video.height, video.pix_fmt = frame.width, frame.height, layout
+                video.codec_context.sample_aspect_ratio = aspect or Fraction(1)
+            frame.pts, frame.time_base = index, Fraction(1, RATE)
+            container.mux(video.encode(frame))
+        container.mux(video.encode())
+    return path
+
+
+def with_display_matrix(path, a, b, c, d):
+    """An MP4 file's stored point (x, y) is then shown at (ax + cy, bx + dy)."""
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">5i", data, data.index(b"tkhd") + 44, a << 16, b << 16, 0, c << 16, d << 16)
+    path.write_bytes(data)
     return path
