@@ -51,6 +51,8 @@ def _track(parser: Parser) -> None:
     add("source", nargs="?", type=Path, metavar="SOURCE", help=_SOURCE)
     add("--camera", metavar="DEVICE", help="in its place a live camera, such as 0; Ctrl-C ends it")
     _choose_frames(add)
+    add("--camera-info-topic", metavar="NAME", help="the bag's calibration, for the bearing")
+    add("--depth-topic", metavar="NAME", help="its depth, aligned to the frames, for the position")
     add("--start", type=_count, default=0, metavar="FRAME", help="the first, counted from 0")
     add("--end", type=_count, metavar="FRAME", help="the last")
 
@@ -66,6 +68,7 @@ def _track(parser: Parser) -> None:
     add = targets.add_argument
     add("--max-targets", metavar="N", help="how many are tracked at once; wins over --config")
     add("--config", type=Path, metavar="YAML", help="the node's parameter file")
+    add("--namespace", metavar="NAME", help="which tracker, where that file or the bag has several")
     add("--roi-topic", metavar="NAME", help="the bag's RegionOfInterest or Detection2D topic")
     add("--detections-topic", metavar="NAME", help="the bag's detector's topic")
     add("--detections", type=Path, metavar="FILE", help="a detector's boxes, as MOTChallenge rows")
@@ -79,8 +82,6 @@ def _track(parser: Parser) -> None:
     add("--video", type=Path, metavar="FILE", help="also write an annotated video")
     add("--mot", type=Path, metavar="FILE", help="also write the boxes as MOTChallenge rows")
     add("--out-bag", type=Path, metavar="DIR", help="also write the node's outputs as a ROS 2 bag")
-    add("--camera-info-topic", metavar="NAME", help="the calibration, for that bag's bearing")
-    add("--depth-topic", metavar="NAME", help="depth that is aligned to the frames, for its pose")
     _force(add)
 
 
@@ -92,7 +93,7 @@ def _compare(parser: Parser) -> None:
     add("--id", type=int, action="append", metavar="N", help="score only this of MOT's objects")
 
     add = parser.add_argument_group("limits").add_argument
-    missed = "of frames on which a target may have no box with an IoU of 0.5"
+    missed = "of frames on which a target may have no box with an IoU of 0.5, or steer otherwise"
     add("--max-missed", type=float, metavar="SHARE", help=missed)
     add("--min-auc", type=float, metavar="A", help="the lowest AUC that passes; perfect is 0.952")
     add("--tolerance", type=float, metavar="PX", help="how far any edge of any box may be off")
@@ -101,8 +102,18 @@ def _compare(parser: Parser) -> None:
     changes = "frames on which the pattern of ids may differ (default: %(default)d)"
     add("--max-id-changes", type=_count, default=0, metavar="N", help=changes)
 
+    about = "How far a frame may differ from an earlier run's. With --tolerance 0, each is 0."
+    add = parser.add_argument_group("limits on what steers a robot", about).add_argument
+    for kind, unit, meaning in (
+        ("scale", "SHARE", "of the x or y scale (default: 0.04)"),
+        ("roll", "DEGREES", "default: 3"),
+        ("bearing", "DEGREES", "default: 1.5"),
+        ("position", "SHARE", "of the range (default: 0.04)"),
+    ):
+        add(f"--{kind}-tolerance", type=float, metavar=unit, help=meaning)
+
     add = parser.add_argument_group("pictures").add_argument
-    add("--plot", type=Path, metavar="PNG", help="write the overlap over time")
+    add("--plot", type=Path, metavar="PNG", help="write overlap, range and bearing over time")
     add("--picture", type=Path, metavar="PNG", help="write both boxes on the first frame to differ")
     add("--source", type=Path, metavar="SOURCE", help="the recording, for --picture")
     _choose_frames(add)

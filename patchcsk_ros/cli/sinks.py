@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import TextIO
 
 from patchcsk_ros.cli.outputs import Output
+from patchcsk_ros.cli.sources import Replay
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.io.replay import Step
-from patchcsk_ros.io.run_csv import RunWriter, failure_mark, holds_a_run
+from patchcsk_ros.io.run_csv import failure_mark, holds_a_run
 from patchcsk_ros.io.run_mot import MotWriter, holds_our_rows
 from patchcsk_ros.io.run_notes import holds_notes, notes_beside
+from patchcsk_ros.io.run_writer import RunWriter
 from patchcsk_ros.tracking.arrays import Pixels
 
 Sink = Callable[[int, Step], None]  # given each frame's number too
@@ -34,22 +36,26 @@ def outputs_of(options: Namespace) -> list[Output]:
     return [output for output in (*outputs, Output(options.out_bag, None)) if output.path]
 
 
+def open_rows(out: Path | None, stack: ExitStack) -> RunWriter:
+    file = stack.enter_context(_writing(out)) if out else sys.stdout
+    if out and out.is_file():
+        failure_mark(out).touch()
+    return stack.enter_context(closing(RunWriter(file)))
+
+
 def open_sinks(
-    options: Namespace, rate: float, screens: list[Screen], stack: ExitStack
+    options: Namespace, replay: Replay, screens: list[Screen], stack: ExitStack
 ) -> list[Sink]:
-    """All but the bag. `screens` are given the annotated frames, as the video is."""
-    file = stack.enter_context(_writing(options.out)) if options.out else sys.stdout
-    if options.out and options.out.is_file():
-        failure_mark(options.out).touch()
-    rows = RunWriter(file)
-    sinks: list[Sink] = [lambda number, step: rows.write(number, step.stamp_ns, step.result)]
+    """All but the CSV and the bag. `screens` are given the annotated frames, as the video is."""
+    sinks: list[Sink] = []
     if options.mot:
         mot = MotWriter(stack.enter_context(_writing(options.mot)))
         sinks.append(lambda n, step: mot.write(n, step.result.in_sight if step.result else []))
     if options.video:
         from patchcsk_ros.io.run_video import VideoFile
 
-        screens = [stack.enter_context(closing(VideoFile(options.video, rate))).write, *screens]
+        video = VideoFile(options.video, replay.rate, replay.pixel_aspect)
+        screens = [stack.enter_context(closing(video)).write, *screens]
     return [*sinks, _annotating(screens)] if screens else sinks
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,17 +26,25 @@ _BAG_OPTIONS = ("topic", "roi_topic", "detections_topic", "camera_info_topic", "
 
 
 class Replay(NamedTuple):
-    """`steps` begins at `--start`. `length` is that of the whole recording, or 0 if unknown."""
+    """`steps` are from `--start` to `--end`. `length` is the whole recording's, or 0 if unknown."""
 
     steps: Iterator[Step]
     length: int
     rate: float
     has_recorded_boxes: bool
+    pixel_aspect: Fraction = Fraction(1)
+
+
+def frame_count(options: Namespace) -> int | None:
+    """None is up to the recording's end."""
+    return None if options.end is None else int(options.end + 1 - options.start)
 
 
 def check_has_no_topics(options: Namespace) -> None:
     if any(getattr(options, name) for name in _BAG_OPTIONS):
         raise has_no_topics(options.source or "a camera")
+    if options.namespace is not None and not options.config:
+        raise ValueError("--namespace chooses among the trackers of --config or of a bag")
 
 
 def live_footage(
@@ -44,7 +53,7 @@ def live_footage(
     """With a `window`, also the box that is drawn in it, on the footage's first frame."""
     shots, box = islice(camera.shots(), start, None), None
     if not window:
-        return Footage(shots, 0, camera.rate), None
+        return Footage(shots, 0, camera.rate, camera.pixel_aspect), None
     shown: list[Shot] = []
 
     def preview() -> Iterator[Image]:
@@ -58,14 +67,14 @@ def live_footage(
         # The time that the drawing took would pass for an outage of the camera.
         just_before = following[0].stamp_ns - round(SECOND / camera.rate)
         shown[0] = shown[0]._replace(stamp_ns=just_before)
-    return Footage(chain(shown, following, shots), 0, camera.rate), box
+    return Footage(chain(shown, following, shots), 0, camera.rate, camera.pixel_aspect), box
 
 
 def replay_of_footage(
-    footage: Footage, pipeline: Pipeline, detector: LateDetector | None
+    footage: Footage, options: Namespace, pipeline: Pipeline, detector: LateDetector | None
 ) -> Replay:
-    steps = replay_footage(footage, pipeline, detector)
-    return Replay(steps, footage.length, footage.rate, bool(detector))
+    steps = islice(replay_footage(footage, pipeline, detector), frame_count(options))
+    return Replay(steps, footage.length, footage.rate, bool(detector), footage.pixel_aspect)
 
 
 def replay_of_bag(
@@ -82,20 +91,24 @@ def replay_of_bag(
     bag, image = recording.bag, recording.topic
     assert bag
     wants_detector = bool(pipeline.settings.classes) and not detector
-    calibrations = depths = list[str]()
-    if options.out_bag:  # nothing else shows a position
-        calibrations = bag_topics.calibration_topics(bag, options.camera_info_topic, image, warn)
+    calibrations = bag_topics.calibration_topics(bag, options.camera_info_topic, image, warn)
+    depths = []
+    if calibrations or options.depth_topic or options.out_bag:
         depths = bag_topics.depth_topics(bag, options.depth_topic, image, warn)
-        if depths and not calibrations:
-            warn(f"there is no pose, since {depths[0]} comes with no calibration")
+    if depths and not calibrations:
+        warn(f"there is no position, since {depths[0]} comes with no calibration")
+    others = set[str]()
+    if not has_rois:
+        others = bag_topics.other_trackers_topics(bag, options.namespace, options.roi_topic)
     topics = bag_replay.Topics(
         image,
-        bag_topics.roi_topics(bag, options.roi_topic, may_guess=not has_rois),
+        bag_topics.roi_topics(bag, options.roi_topic, not has_rois, others),
         bag_topics.detection_topics(bag, options.detections_topic, may_guess=wants_detector),
-        {} if has_rois else bag_topics.command_topics(bag),
+        {} if has_rois else bag_topics.command_topics(bag, others),
         calibrations,
         depths if calibrations else [],
     )
-    steps = bag_replay.replay_bag(bag, topics, pipeline, detector, options.start, on_late_positions)
+    part = options.start, frame_count(options)
+    steps = bag_replay.replay_bag(bag, topics, pipeline, detector, *part, on_late_positions)
     has_boxes = bool(topics.rois or topics.detections or topics.commands or detector)
     return Replay(steps, bag.count(image), bag.rate(image), has_boxes)

@@ -6,7 +6,7 @@ import signal
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
@@ -17,7 +17,7 @@ from patchcsk_ros.cli import sources
 from patchcsk_ros.cli.outputs import check_outputs
 from patchcsk_ros.cli.recorded_detector import recorded_detector
 from patchcsk_ros.cli.recording import Recording, ends_before
-from patchcsk_ros.cli.sinks import Screen, open_sinks, outputs_of
+from patchcsk_ros.cli.sinks import Screen, open_rows, open_sinks, outputs_of
 from patchcsk_ros.cli.sources import Replay
 from patchcsk_ros.cli.track_settings import boxes_given, configured, with_targets
 from patchcsk_ros.cli.window import Window
@@ -25,6 +25,8 @@ from patchcsk_ros.io.live import LiveCamera
 from patchcsk_ros.io.replay import Step
 from patchcsk_ros.io.run_csv import SKIPPED, failure_mark, holds_a_run
 from patchcsk_ros.io.run_notes import frames_between, write_notes
+from patchcsk_ros.io.run_writer import RunWriter
+from patchcsk_ros.pipeline.frame_result import Position
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import Settings
@@ -41,7 +43,7 @@ def run(options: Namespace) -> int:
     # Until this run succeeds, neither its rows nor those of the run before may pass a comparison.
     if options.out and holds_a_run(options.out):
         failure_mark(options.out).touch()
-    settings = configured(options.config, _warn)
+    settings = configured(options.config, options.namespace, _warn)
     _check(options, settings)
     with ExitStack() as stack:
         states = _Run(options, settings, stack).play()
@@ -61,8 +63,6 @@ def _check(options: Namespace, settings: Settings) -> None:
         raise ValueError("give either SOURCE, which is a bag, a video or a folder, or --camera")
     if options.end is not None and options.end < options.start:
         raise ValueError(f"--end {options.end} is before --start {options.start}")
-    if (options.camera_info_topic or options.depth_topic) and not options.out_bag:
-        raise ValueError("--camera-info-topic and --depth-topic are for --out-bag")
     if options.camera is not None and (options.detections or options.series):
         raise ValueError("--detections and --series are for a recording, not for --camera")
     # So that a mistake shows before a box is drawn.
@@ -80,6 +80,7 @@ class _Run:
         self._rois = boxes_given(options)
         self._warnings: list[str] = []
         self._camera: LiveCamera | None = None
+        self._rows: RunWriter | None = None
         self._window = None
         if options.pick or options.show:
             self._window = stack.enter_context(closing(Window()))
@@ -97,15 +98,16 @@ class _Run:
             if not self._pipeline.settings.initial_roi:
                 raise ValueError(_NOTHING_TO_TRACK)
             self._pipeline.configure(self._pipeline.settings.changed({"history_seconds": 0}))
-        count = None if options.end is None else options.end + 1 - options.start
-        steps = self._checked(islice(replay.steps, count), replay.has_recorded_boxes)
+        steps = self._checked(replay.steps, replay.has_recorded_boxes)
         first = list(islice(steps, 1))  # most bad input shows here, before any output
-        sinks = open_sinks(options, replay.rate, self._screens(replay.rate), self._stack)
-        total = count or max(replay.length - options.start, 0) or None
+        self._rows = rows = open_rows(options.out, self._stack)
+        sinks = open_sinks(options, replay, self._screens(replay.rate), self._stack)
+        total = sources.frame_count(options) or max(replay.length - options.start, 0) or None
         progress = tqdm(chain(first, steps), total=total, unit="frame", disable=None)
         states: Counter[str] = Counter()
         for number, step in enumerate(self._stack.enter_context(progress), options.start):
             states[_summary_state(step)] += 1
+            rows.write(number, step.stamp_ns, step.result)
             for sink in sinks:
                 sink(number, step)
             if self._bag:
@@ -121,14 +123,14 @@ class _Run:
         self._start_pipeline()
         detector = recorded_detector(options, _warn)
         if recording.bag:
-            on_late = self._bag.write_positions if self._bag else lambda *_: None
+            on_late = self._write_late_positions
             replay = sources.replay_of_bag(
                 recording, options, bool(self._rois), self._pipeline, detector, on_late, _warn
             )
         else:
             footage = recording.footage(options.start)
             sources.check_has_no_topics(options)
-            replay = sources.replay_of_footage(footage, self._pipeline, detector)
+            replay = sources.replay_of_footage(footage, options, self._pipeline, detector)
         return replay
 
     def _open_camera(self) -> Replay:
@@ -144,7 +146,13 @@ class _Run:
             earlier = signal.signal(number, lambda *_: camera.stop())
             self._stack.callback(signal.signal, number, earlier)
         self._start_pipeline()
-        return sources.replay_of_footage(footage, self._pipeline, None)
+        return sources.replay_of_footage(footage, options, self._pipeline, None)
+
+    def _write_late_positions(self, positions: Sequence[Position], received_ns: int) -> None:
+        if self._rows:
+            self._rows.write_positions(positions)
+        if self._bag:
+            self._bag.write_positions(positions, received_ns)
 
     def _take(self, picked: Box) -> None:
         options, self._rois = self._options, [picked]
@@ -187,6 +195,8 @@ class _Run:
             elif step.result and not has_recorded_boxes:
                 break
             yield step
+        while table.started and warnings:  # of depth that came after the last frame
+            _warn(warnings.pop(0))
         if not step:
             raise ends_before(options.source or options.camera, options.start)
         if not table.started:

@@ -15,8 +15,8 @@ def boxes_given(options: Namespace) -> list[Box]:
     return [_roi(text) for text in options.roi or []]
 
 
-def configured(config: Path | None, warn: Callable[[str], None]) -> Settings:
-    values = read_parameters(config) if config else {}
+def configured(config: Path | None, namespace: str | None, warn: Callable[[str], None]) -> Settings:
+    values = read_parameters(config, namespace=namespace) if config else {}
     try:
         return Settings().changed(values, warn)
     except ValueError as error:

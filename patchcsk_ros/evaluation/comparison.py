@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from patchcsk_ros.evaluation.metrics import NEAR_PIXELS, WRONG_IOU, auc_of
 from patchcsk_ros.evaluation.pairing import SAME_IOU, Pair, pairs_of
 from patchcsk_ros.evaluation.reference import Reference
-from patchcsk_ros.io.run_csv import Run
+from patchcsk_ros.evaluation.steering import Deviation, SteeringLimits, deviations, shared_kinds
+from patchcsk_ros.io.run_csv import RunFile
 
 _ROUNDING = 1e-6
-_HARMLESS_PIXELS = 1.0  # which cost a tiny box half its overlap
+HARMLESS_PIXELS = 1.0  # which cost a tiny box half its overlap
+_DEFAULT_SHARE = 0.05  # of frames that may steer otherwise, where no other limit says
 
 
 @dataclass(frozen=True)
@@ -25,34 +29,48 @@ class Limits:
     max_missed: float | None
     max_wrong: float
     max_id_changes: int
+    steering: SteeringLimits
 
 
 class Comparison:
     """A box that only one side has scores 0."""
 
-    def __init__(self, run: Run, reference: Reference) -> None:
-        self.pairs = pairs = pairs_of(run, reference)
+    def __init__(self, run: RunFile, reference: Reference, limits: Limits) -> None:
+        boxes, baseline, self._limits = run.boxes(), reference.baseline, limits
+        self.pairs = pairs = pairs_of(boxes, reference)
         self.auc = auc_of(np.array([pair.iou for pair in pairs]))
         self.precision = sum(map(_is_near, pairs)) / len(pairs)
-        self.silent_frames = sum(not run[frame] for frame in reference.frames)
+        self.silent_frames = sum(not boxes[frame] for frame in reference.frames)
         self.has_a_box = any(pair.box for pair in pairs)
         self.wrong = len({p.frame for p in pairs if _is_wrong(p)}) / len(reference.boxes)
-        with_a_target = sum(map(bool, reference.boxes.values()))
-        self.missed = len({p.frame for p in pairs if _is_missed(p)}) / with_a_target
+        self._with_a_target = sum(map(bool, reference.boxes.values()))
+        self._missed_frames = {pair.frame for pair in pairs if _is_missed(pair)}
+        self.missed = len(self._missed_frames) / self._with_a_target
         self.id_changes = len({pair.frame for pair in pairs if pair.has_changed_id})
+        self.deviations = [*deviations(run, baseline, pairs, limits.steering)] if baseline else []
+        # For each kind that both files have, the frames on which it differs.
+        self.deviating = {
+            kind: {each.frame for each in self.deviations if each.kind == kind}
+            for kind in (shared_kinds(run, baseline) if baseline else ())
+        }
 
-    def first_difference(self, tolerance: float | None) -> Pair | None:
-        """With no `tolerance`, the first that is missed, wrong or under another id."""
+    def first_difference(self) -> Pair | Deviation | None:
+        """With no tolerance, a box differs only if it is missed, wrong or under another id."""
+        tolerance = self._limits.tolerance
 
         def differs(pair: Pair) -> bool:
             if tolerance is None:
                 return _is_missed(pair) or _is_wrong(pair) or pair.has_changed_id
             return _is_off(pair, tolerance) or pair.has_changed_id
 
-        return next(filter(differs, self.pairs), None)
+        firsts: list[Pair | Deviation] = [*islice(filter(differs, self.pairs), 1)]
+        return min(firsts + self.deviations[:1], key=lambda each: each.frame, default=None)
 
-    def failures(self, limits: Limits) -> list[str]:
-        failures = [] if self.has_a_box else ["the run has no detection at all"]
+    def failures(self) -> list[str]:
+        limits, failures = (
+            self._limits,
+            [] if self.has_a_box else ["the run has no detection at all"],
+        )
         if limits.min_auc is not None and self.auc < limits.min_auc:
             failures.append(f"the AUC is below {limits.min_auc:g}")
         tolerance = limits.tolerance
@@ -64,7 +82,22 @@ class Comparison:
             failures.append(f"more than {limits.max_wrong:g} of the frames have a wrong box")
         if self.id_changes > limits.max_id_changes:
             failures.append("its ids change where those of the reference do not, or the reverse")
-        return failures
+        return [*failures, *self._steering_failure()]
+
+    def _steering_failure(self) -> Iterator[str]:
+        kinds = " or ".join(kind for kind, frames in self.deviating.items() if frames)
+        frames, share = {each.frame for each in self.deviations}, self._limits.max_missed
+        if not frames:
+            return
+        if self._limits.tolerance is not None:
+            yield f"a frame differs in {kinds}"
+        elif share is None:
+            if len(frames) / self._with_a_target > _DEFAULT_SHARE:
+                yield f"more than {_DEFAULT_SHARE:g} of the frames differ in {kinds}"
+        # Both count together, or faults of several kinds could each stay under the limit.
+        elif len(frames | self._missed_frames) / self._with_a_target > share:
+            missed = "are missed, or " if self._missed_frames - frames else ""
+            yield f"more than {share:g} of the frames {missed}differ in {kinds}"
 
 
 def _is_wrong(pair: Pair) -> bool:
@@ -72,7 +105,7 @@ def _is_wrong(pair: Pair) -> bool:
 
 
 def _is_missed(pair: Pair) -> bool:
-    return bool(pair.reference) and pair.iou < SAME_IOU and _is_off(pair, _HARMLESS_PIXELS)
+    return bool(pair.reference) and pair.iou < SAME_IOU and _is_off(pair, HARMLESS_PIXELS)
 
 
 def _is_near(pair: Pair) -> bool:

@@ -22,13 +22,14 @@ Named = dict[str, Box]
 class Pair(NamedTuple):
     """On one frame. A box that only one side has is paired with none.
 
-    `name` is the reference's, where it has the box.
+    `name` is the reference's, where it has the box. `run_name` is that of `box`.
     """
 
     frame: int
     name: str
     box: Box | None
     reference: Box | None
+    run_name: str = ""
     has_changed_id: bool = False
 
     @property
@@ -49,7 +50,7 @@ def pairs_of(run: Run, reference: Reference) -> list[Pair]:
         matched = _matched(boxes, expected, partners)
         for theirs, true in expected.items():
             ours = matched.get(theirs)
-            pair = Pair(frame, theirs, None if ours is None else boxes[ours], true)
+            pair = Pair(frame, theirs, None if ours is None else boxes[ours], true, ours or "")
             if reference.has_ids and ours is not None and pair.iou >= WRONG_IOU:
                 before = last_of_theirs.get(theirs, ours), last_of_ours.get(ours, theirs)
                 pair = pair._replace(has_changed_id=before != (ours, theirs))
@@ -59,7 +60,7 @@ def pairs_of(run: Run, reference: Reference) -> list[Pair]:
         for name in sorted(boxes.keys() - matched.values()):
             excuses = ignored if name in partnered else ignored + others
             if all(boxes[name].iou(excuse) < SAME_IOU for excuse in excuses):
-                pairs.append(Pair(frame, name, boxes[name], None))
+                pairs.append(Pair(frame, name, boxes[name], None, name))
     return pairs
 
 

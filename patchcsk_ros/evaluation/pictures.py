@@ -1,8 +1,7 @@
-"""Pictures that explain a frame or a comparison."""
+"""Pictures of one frame: with a pixel grid, or with the boxes of a comparison."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -12,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from patchcsk_ros.drawing import Painter
-from patchcsk_ros.evaluation.pairing import SAME_IOU, Pair
+from patchcsk_ros.evaluation.pairing import Pair
 from patchcsk_ros.pipeline.images.layouts import Image
 
 _DPI, _LEAST_INCHES, _MOST_INCHES, _GRID_LINES = 100, 10, 20, 20
@@ -43,29 +42,6 @@ def both_boxes(image: Image, pairs: Sequence[Pair]) -> Figure:
             outline.set(linewidth=2, path_effects=[_edged(3.5, 0.8)])
             axes.add_patch(outline)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=2, frameon=False)
-    return figure
-
-
-def overlap_over_time(pairs: Sequence[Pair], frames: range) -> Figure:
-    """Each frame's worst, with what went wrong marked below."""
-    figure = Figure((10, 3.6), _DPI)
-    axes, worst = figure.add_subplot(), dict[int, float]()
-    for pair in pairs:
-        worst[pair.frame] = min(pair.iou, worst.get(pair.frame, 1))
-    axes.plot(frames, [worst.get(frame, math.nan) for frame in frames], ".-", markersize=3)
-    axes.axhline(SAME_IOU, color="grey", linewidth=0.8, linestyle="dotted")
-    marks = {
-        "no box": [pair.frame for pair in pairs if not pair.box],
-        "a box that the reference lacks": [pair.frame for pair in pairs if not pair.reference],
-        "another id": [pair.frame for pair in pairs if pair.has_changed_id],
-    }
-    for row, (label, marked) in enumerate(marks.items(), 1):
-        if marked:
-            axes.plot(marked, [-0.06 * row] * len(marked), "|", color=f"C{row}", label=label)
-    axes.set(xlabel="Frame", ylabel="IoU with the reference", ylim=(-0.24, 1.04))
-    axes.set_yticks([0, 0.25, 0.5, 0.75, 1])
-    if any(marks.values()):
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=3, frameon=False)
     return figure
 
 

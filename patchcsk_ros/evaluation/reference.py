@@ -9,7 +9,7 @@ from pathlib import Path
 from patchcsk_ros.evaluation.datasets import scored_part
 from patchcsk_ros.evaluation.ground_truth import boxes_in, truth_lines
 from patchcsk_ros.io.mot import rows_in
-from patchcsk_ros.io.run_csv import Run, is_run, run_in
+from patchcsk_ros.io.run_csv import Run, RunFile, is_run, run_in
 from patchcsk_ros.io.run_notes import WHOLE
 from patchcsk_ros.io.text import Line, read_text
 from patchcsk_ros.tracking.box import Box
@@ -27,7 +27,7 @@ class Reference:
 
     frames: range
     boxes: Run
-    is_run: bool = False
+    baseline: RunFile | None = None  # where it is an earlier run
     has_ids: bool = True
     is_of_one_target: bool = False  # the run's first, if it has several at once
     ignored: dict[int, list[Box]] = field(default_factory=dict)
@@ -59,11 +59,12 @@ def read_reference(
     return reference
 
 
-def _baseline(earlier: Run, path: Path, frames: range, asked: range) -> Reference:
+def _baseline(baseline: RunFile, path: Path, frames: range, asked: range) -> Reference:
+    earlier = baseline.boxes()
     if [frame for frame in earlier if frame in asked] != list(frames):
         own = range(min(earlier), max(earlier) + 1)
         raise ValueError(f"{path} has {_named(own)}, but the run has {_named(frames)}")
-    return Reference(frames, {frame: earlier[frame] for frame in frames}, is_run=True)
+    return Reference(frames, {frame: earlier[frame] for frame in frames}, baseline)
 
 
 def _row_per_frame(lines: list[Line], path: Path, frames: range, asked: range) -> Reference:

@@ -43,16 +43,23 @@ def replay_bag(
     pipeline: Pipeline,
     detector: LateDetector | None,
     start: int,
+    count: int | None,
     on_late_positions: LatePositions,
 ) -> Iterator[Step]:
-    """From frame `start`. A box that was recorded before the frame before it is left out."""
-    stale_at_ns, frames_to_skip = None, start
+    """`count` frames from frame `start`, or all from there.
+
+    A box that was recorded before the frame before `start` is left out.
+    """
+    stale_at_ns, frames_to_skip, played = None, start, 0
     wanted = [topics.image, *(topic for several in topics[1:] for topic in several)]
     for topic, received_ns, message in bag.records(wanted):
         # The recorder's times stand in for the node's steady clock.
         if stale_at_ns is not None and received_ns > stale_at_ns:
             pipeline.mark_stale()
-        if topic in topics.calibrations:
+        if played == count:  # only the last frames' depth is still of use
+            if topic in topics.depths:
+                on_late_positions(pipeline.add_depth(message), received_ns)
+        elif topic in topics.calibrations:
             pipeline.locator.set_camera_info(_with_ros2_names(message))
         elif frames_to_skip:
             frames_to_skip -= topic == topics.image
@@ -62,6 +69,7 @@ def replay_bag(
             if result := feed.feed_image(pipeline, message):
                 stale_at_ns = received_ns + pipeline.settings.stale_timeout * SECOND
             yield Step(stamp_of(message), received_ns, message.header.frame_id, result)
+            played += 1
         elif topic in topics.depths:
             on_late_positions(pipeline.add_depth(message), received_ns)
         elif topic in topics.rois:
@@ -70,6 +78,8 @@ def replay_bag(
             topics.commands[topic](pipeline, message)
         else:
             feed.feed_detections(pipeline, message)
+        if played == count and not (topics.depths and pipeline.locator.is_waiting):
+            return
 
 
 def _shot(message: Any) -> Shot:

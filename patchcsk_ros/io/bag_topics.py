@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from patchcsk_ros.io import message_types as types
 from patchcsk_ros.io.bag import Bag
-from patchcsk_ros.io.parameter_file import TRACKER_NAME
+from patchcsk_ros.io.parameter_file import TRACKER_NAME, tracker_in
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.pipeline import Pipeline
 
@@ -69,14 +69,36 @@ def depth_topics(bag: Bag, name: str | None, image: str, warn: Callable[[str], N
     return _of_this_camera(bag, raw, image, "--depth-topic", warn)
 
 
-def roi_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
+def other_trackers_topics(bag: Bag, namespace: str | None, roi_topic: str | None) -> set[str]:
+    """The recorded requests that are not for the tracker in `namespace`, or that of `roi_topic`."""
+    kinds = types.REGION_OF_INTEREST, types.DETECTION, types.STRING
+    requests = ("roi", "roi_stamped", *(name for name, _, _ in _COMMANDS))
+    owners = {
+        topic: owner
+        for topic in bag.topics(*kinds)
+        for owner, _, name in [f"/{topic.lstrip('/')}".rpartition("/")]
+        if owner.endswith(f"/{TRACKER_NAME}") and name in requests and bag.count(topic)
+    }
+    if len(trackers := sorted(set(owners.values()))) < 2:
+        return set()
+    of_roi_topic = f"/{(roi_topic or '').lstrip('/')}".rpartition("/")[0]
+    if (own := of_roi_topic if namespace is None else tracker_in(namespace)) not in trackers:
+        raise ValueError(
+            f"{bag.path} has the requests to several trackers; choose one with --namespace: "
+            + ", ".join(tracker.rpartition("/")[0] or "/" for tracker in trackers)
+        )
+    return {topic for topic, owner in owners.items() if owner != own}
+
+
+def roi_topics(bag: Bag, name: str | None, may_guess: bool, others: Collection[str]) -> list[str]:
     plain, stamped = bag.topics(types.REGION_OF_INTEREST), bag.topics(types.DETECTION)
     if name:
         return [_named(bag, "ROI", plain + stamped, name)]
     if not may_guess:
         return []
     # Any other Detection2D topic may be a tracker's output.
-    stamped = [topic for topic in stamped if topic.endswith("/roi_stamped")]
+    stamped = [topic for topic in stamped if topic.endswith("/roi_stamped") and topic not in others]
+    plain = [topic for topic in plain if topic not in others]
     return _only(bag, "ROI", plain, "--roi-topic") + _only(bag, "ROI", stamped, "--roi-topic")
 
 
@@ -88,12 +110,12 @@ def detection_topics(bag: Bag, name: str | None, may_guess: bool) -> list[str]:
     return _only(bag, "detector", others, "--detections-topic") if may_guess else []
 
 
-def command_topics(bag: Bag) -> dict[str, Feeder]:
+def command_topics(bag: Bag, others: Collection[str]) -> dict[str, Feeder]:
     return {
         topic: feeder
         for name, kind, feeder in _COMMANDS
         for topic in bag.topics(kind)
-        if f"/{topic}".endswith(f"/{TRACKER_NAME}/{name}")
+        if f"/{topic}".endswith(f"/{TRACKER_NAME}/{name}") and topic not in others
     }
 
 

@@ -1,22 +1,23 @@
-"""The small file beside a run's CSV: which libraries made it, and of which frames.
+"""The small file beside a run's CSV: which code made it, and of which frames.
 
-It is in the form of pip's constraints, so that the same file pins them.
+It is in the form of pip's constraints, since the CI recipe of an earlier release gives it to pip.
 """
 
 from __future__ import annotations
 
 import platform
 import re
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-import scipy
 
 from patchcsk_ros.io.text import begins_with, read_text
 
-_TITLE = "# What patchcsk track ran on. To pin these libraries: pip install -c THIS_FILE"
+OUR_CODE = "patchcsk_ros"
+_TITLE = "# What patchcsk track ran on."
 _VERSION = re.compile(r"^(?:# )?([\w-]+) ?== ?(\S+?)(?:\.\*)?\s*$", re.MULTILINE)
 _PART = re.compile(r"^# Asked for frames (\d+) to (\d*)", re.MULTILINE)
 WHOLE = range(2**62)
@@ -44,15 +45,25 @@ def frames_between(first: int, last: int | None) -> range:
 def write_notes(run: Path, asked: range) -> None:
     last = "the end" if asked.stop == WHOLE.stop else asked[-1]
     lines = [
-        _TITLE,
+        f"{_TITLE} Only {OUR_CODE} needs a pin.",
+        f"# {OUR_CODE}=={_our_checksum()}",
         f"# python=={'.'.join(platform.python_version_tuple()[:2])}",
         f"# machine=={platform.machine()}",
         f"numpy=={np.__version__}",
         f"opencv-python-headless=={cv2.__version__}.*",  # its wheels add a fourth number
-        f"scipy=={scipy.__version__}",
         *([f"# Asked for frames {asked[0]} to {last}."] if asked != WHOLE else []),
     ]
     notes_beside(run).write_text("\n".join(lines) + "\n")
+
+
+def _our_checksum() -> str:
+    """Of the code that a run's rows depend on. A version number would not tell commits apart."""
+    package, checksum = Path(__file__).parents[1], 0
+    for part in ("tracking", "pipeline", "io"):
+        for file in sorted((package / part).rglob("*")):
+            if file.suffix in (".py", ".npz"):
+                checksum = zlib.crc32(file.read_bytes(), checksum)
+    return f"{checksum:08x}"
 
 
 def read_notes(run: Path) -> Notes:

@@ -16,7 +16,7 @@ from patchcsk_ros.pipeline.timeline import stamp_of
 from support import bags
 from support.command import patchcsk
 from support.encodings import compressed, fields
-from support.rig import stamp
+from support.rig import PERIOD, stamp
 from support.scenes import drift, picture
 
 BOXES = drift(12)
@@ -148,6 +148,56 @@ def test_the_output_bag_has_bearing_roll_and_pose(capfd, tmp_path, name, late_ns
     )
     assert max(abs(each.vector.z) for each in messages["roll"]) < 0.02
     assert messages["detection"][-1].results[0].pose.pose.position.z == METRES * (late_ns < 0)
+
+
+def columns(rows, name):
+    return [[float(row[f"{name}_{axis}"] or "nan") for axis in "xyz"] for row in rows]
+
+
+@pytest.mark.parametrize("late_ns", [-5, 5, 3 * PERIOD + 5])
+def test_the_rows_have_what_the_node_publishes_however_late_the_depth(capfd, tmp_path, late_ns):
+    info = "/camera/camera_info", stamp(0) - 9, bags.camera_info()
+    records = beside_the_camera(info, *depth_records("/camera/depth", late_ns))
+    source = bags.write_bag(tmp_path / "bag", records)
+    messages, _ = written(capfd, source, tmp_path / "out")
+    rows = patchcsk(capfd, "track", source, *ROI).rows
+    poses = [(p.x, p.y, p.z) for p in (each.pose.position for each in messages["pose"])]
+    bearings = [(v.x, v.y, v.z) for v in (each.vector for each in messages["bearing"])]
+    np.testing.assert_allclose(columns(rows, "position"), poses, atol=1e-5)
+    np.testing.assert_allclose(columns(rows, "bearing"), bearings, atol=1e-6)
+    rolls = [each.vector.z for each in messages["roll"]]
+    np.testing.assert_allclose([float(row["roll"]) for row in rows], rolls, atol=1e-4)
+    assert patchcsk(capfd, "track", source, *ROI, "--end", 6).rows == rows[:7]
+
+
+def test_with_no_depth_and_no_size_every_row_has_a_bearing_and_no_position(capfd, tmp_path):
+    info = "/camera/camera_info", stamp(0) - 9, bags.camera_info()
+    source = bags.write_bag(tmp_path / "bag", [info, *bags.camera([FRAMES[0]] * 70)])
+    rows = patchcsk(capfd, "track", source, *ROI).rows
+    assert [int(row["frame"]) for row in rows] == list(range(70))
+    assert {(bool(row["bearing_z"]), row["position_z"]) for row in rows} == {(True, "")}
+
+
+def test_messages_that_were_received_at_one_time_keep_their_order(tmp_path):
+    topics = ["/b", "/a", "/c", "/a", "/b", "/c", "/b"]
+    records = [(topic, 5, bags.roi(BOXES[0])) for topic in topics]
+    bag = Bag(bags.write_bag(tmp_path / "bag", records, "SQLITE3"))
+    assert [record.topic for record in bag.records(["/a", "/b"])] == ["/b", "/a", "/a", "/b", "/b"]
+
+
+def test_a_namespace_chooses_among_the_recorded_trackers(capfd, tmp_path):
+    requests = [
+        ("/front/patchcsk_tracker/roi", stamp(0) - 2, bags.roi(BOXES[0])),
+        ("/rear/patchcsk_tracker/add", stamp(0) - 1, bags.detection(BOXES[9], 0, name="rear")),
+    ]
+    source = bags.write_bag(tmp_path / "bag", requests + CAMERA[:1])
+    assert patchcsk(capfd, "track", source).is_refusal("--namespace: /front, /rear")
+    for options, name in [
+        (["--namespace", "front"], "1"),
+        (["--namespace", "rear"], "rear"),
+        (["--roi-topic", "front/patchcsk_tracker/roi"], "1"),
+    ]:
+        assert [row["id"] for row in patchcsk(capfd, "track", source, *options).rows] == [name]
 
 
 def test_of_two_depth_topics_none_is_guessed(capfd, tmp_path):

@@ -2,8 +2,6 @@
 
 import csv
 import io
-import re
-import shlex
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -15,12 +13,10 @@ from hypothesis import strategies as st
 
 from patchcsk_ros import Box
 from patchcsk_ros.cli.main import main
-from patchcsk_ros.io.run_csv import HEADER
-from support.command import patchcsk, patchcsk_apart, write_folder
+from patchcsk_ros.io.run_csv import COLUMNS
+from support.command import RECIPE, patchcsk, patchcsk_apart, write_folder
 from support.scenes import START, drift, moved, picture
 
-MANUAL = (Path(__file__).parents[2] / "docs/replay.md").read_text()
-(RECIPE,) = map(shlex.split, re.findall(r"- run: patchcsk compare \S+ \S+(.*)", MANUAL))
 FAR = Box(5000, 5000, 40, 40)
 STILL = [{"1": START}] * 100
 
@@ -28,7 +24,7 @@ STILL = [{"1": START}] * 100
 def write_run(path, frames):
     with path.open("w", newline="") as file:
         rows = csv.writer(file)
-        rows.writerow(HEADER.split(","))
+        rows.writerow(COLUMNS[: COLUMNS.index("selected")])
         for number, boxes in enumerate(frames):
             rows.writerows(
                 [number, 0, name, "tracking", *box, 1, 1, 1] for name, box in boxes.items()
@@ -80,7 +76,7 @@ def id_pattern(frames):
     return set(map(frozenset, boxes_by_id.values()))
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300, deadline=None, derandomize=True)
 @given(good_runs(), st.data())
 def test_a_run_that_is_spoilt_on_over_a_tenth_of_its_frames_fails(baseline, data):
     count = len(baseline) // 10 + 1 + data.draw(st.integers(0, 8))
@@ -98,7 +94,7 @@ def test_a_run_that_is_spoilt_on_over_a_tenth_of_its_frames_fails(baseline, data
         assert by_the_recipe(run, baseline) == 1
 
 
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(good_runs(), st.randoms(use_true_random=True))
 def test_a_run_that_differs_by_a_pixel_and_in_its_names_passes(baseline, random):
     def nudged(box):
@@ -200,7 +196,7 @@ def folder(tmp_path):
     return write_folder(tmp_path / "frames", map(picture, drift(20)))
 
 
-def test_a_failure_says_if_the_libraries_differ(capfd, folder, tmp_path):
+def test_a_failure_says_if_the_versions_differ(capfd, folder, tmp_path):
     run, baseline = tmp_path / "run.csv", tmp_path / "baseline.csv"
     patchcsk(capfd, "track", folder, "--roi", "100,80,64,48", "--out", baseline)
     patchcsk(capfd, "track", folder, "--roi", "103,80,64,48", "--out", run)
@@ -210,6 +206,8 @@ def test_a_failure_says_if_the_libraries_differ(capfd, folder, tmp_path):
     outcome = patchcsk(capfd, "compare", run, baseline)
     assert f"opencv-python-headless {cv2.__version__} against 3.4.0" in outcome.out
     assert outcome.code == 1
+    notes.write_text(notes.read_text().replace("patchcsk_ros==", "patchcsk_ros==0"))
+    assert "different versions of patchcsk_ros" in patchcsk(capfd, "compare", run, baseline).out
 
 
 def test_part_of_a_recording_is_held_against_that_part(capfd, folder, tmp_path):

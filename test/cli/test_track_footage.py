@@ -32,7 +32,12 @@ def video(tmp_path):
 def test_a_folder_gives_a_row_per_frame(capfd, tmp_path):
     outcome = patchcsk(capfd, "track", write_folder(tmp_path / "f", [*FRAMES, picture()]), *ROI)
     lines = outcome.out.splitlines()
-    assert lines[0] == "frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y"
+    assert lines[0] == (
+        "frame,stamp_ns,id,state,x,y,width,height,score,scale_x,scale_y,"
+        "selected,roll,bearing_x,bearing_y,bearing_z,position_x,position_y,position_z"
+    )
+    assert lines[1].endswith(",1.0000,1.0000,1,0.0000,,,,,,")
+    assert lines[-1].endswith(",,,1,,,,,,,")
     assert lines[1].startswith("0,0,1,tracking,100.000,80.000,64.000,48.000,")
     assert lines[-1].startswith("24,800000000,1,occluded,,,,,")
     np.testing.assert_allclose(boxes_of(outcome.rows[:-1]), BOXES, atol=1)
@@ -57,6 +62,18 @@ def test_the_parameter_file_counts_and_the_roi_wins_over_it(capfd, folder, tmp_p
     assert {row["scale_x"] for row in rows} <= {"1.0000", ""}
     rows = patchcsk(capfd, "track", folder, "--config", config, "--roi", "-5,80,64,48").rows
     assert boxes_of(rows[:1]) == [[-5, 80, 64, 48]]
+
+
+def test_a_file_for_several_trackers_needs_a_namespace(capfd, folder, tmp_path):
+    (config := tmp_path / "p.yaml").write_text(
+        "/front/**: {ros__parameters: {initial_roi: [100, 80, 64, 48]}}\n"
+        "/rear/**: {ros__parameters: {initial_roi: [10, 20, 30, 40]}}\n"
+    )
+    command = "track", folder, "--end", 0, "--config", config
+    assert patchcsk(capfd, *command).is_refusal(
+        "(/front/**, /rear/**); choose one with --namespace"
+    )
+    assert boxes_of(patchcsk(capfd, *command, "--namespace", "front").rows) == [list(START)]
 
 
 def test_the_parameter_file_may_be_a_pipe(folder):
@@ -117,6 +134,8 @@ def test_one_of_two_series_is_tracked(capfd, folder):
         ([*ROI, "--config", "missing.yaml"], "missing.yaml: No such file"),
         ([*ROI, "--out", "no/such/folder.csv"], "does not exist"),
         ([*ROI, "--video", "seen.gif"], "must end in"),
+        ([*ROI, "--depth-topic", "/depth"], "not a bag"),
+        ([*ROI, "--namespace", "front"], "trackers of --config or of a bag"),
         (["--fast"], "unrecognized"),
     ],
 )
@@ -155,11 +174,12 @@ def test_a_failed_run_keeps_the_old_rows_but_they_no_longer_pass(capfd, folder, 
     assert patchcsk(capfd, "compare", run, baseline).code == 0
 
 
-def test_the_module_runs_and_imports_no_ros(folder):
+def test_the_module_runs_and_imports_only_what_a_folder_needs(folder):
     command = [sys.executable, "-X", "importtime", "-m", "patchcsk_ros", "track", folder, *ROI]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert f"0,0,1,tracking,{START.x:.3f}" in done.stdout
-    assert "rclpy" not in done.stderr
+    loaded = {line.rpartition("| ")[2].strip() for line in done.stderr.splitlines()}
+    assert loaded & {"numpy", "rclpy", "av", "rosbags", "matplotlib"} == {"numpy"}
 
 
 def test_ground_truth_beside_the_frames_is_not_overwritten(capfd, folder, tmp_path):

@@ -66,6 +66,47 @@ def test_the_nodes_own_section_wins_and_others_are_left_alone(load, name):
     assert (settings.U, settings.V) == (5, 4)
 
 
+def sections_taken(tmp_path, sections, namespace):
+    text = "".join(f"{name}: {{ros__parameters: {{'{name}': 1}}}}\n" for name in sections.split())
+    (tmp_path / "p.yaml").write_text(text)
+    return " ".join(read_parameters(tmp_path / "p.yaml", namespace=namespace))
+
+
+@pytest.mark.parametrize(
+    ("sections", "namespace", "taken"),
+    [
+        ("/** /front/** /rear/**", "front", "/** /front/**"),
+        ("/** /front/** /rear/**", "/rear/", "/** /rear/**"),
+        ("/** /front/** /rear/**", "/", "/**"),
+        ("/a/** /ab/**", "ab", "/ab/**"),
+        ("/a/* /a/b/* /*/patchcsk_tracker", "a/b", "/a/b/*"),
+        ("/**/front/* /**/rear/*", "robot/front", "/**/front/*"),
+        ("/a/patchcsk_tracker /b/patchcsk_tracker /a/**", "a", "/a/** /a/patchcsk_tracker"),
+        ("patchcsk_tracker /camera/**", "", "patchcsk_tracker"),
+        ("/**", "any", "/**"),
+        ("/** /a/** /a/b/patchcsk_tracker /c/driver", None, "/** /a/** /a/b/patchcsk_tracker"),
+    ],
+)
+def test_a_namespace_takes_the_sections_that_its_node_would(tmp_path, sections, namespace, taken):
+    assert sections_taken(tmp_path, sections, namespace) == taken
+
+
+@pytest.mark.parametrize(
+    ("sections", "namespace", "cause"),
+    [
+        ("/** /front/** /rear/**", None, r"several trackers \(/front/\*\*, /rear/\*\*\)"),
+        ("/a/patchcsk_tracker /b/*", None, "several trackers"),
+        ("patchcsk_tracker /b/**", None, "several trackers"),
+        ("/**/front/* /**/rear/*", None, "several trackers"),
+        ("/** /front/** /rear/**", "frnt", r"namespace frnt; its sections: /\*\*, /front"),
+        ("/front/**", "/", "no section for"),
+    ],
+)
+def test_an_unclear_choice_of_sections_is_refused(tmp_path, sections, namespace, cause):
+    with pytest.raises(ValueError, match=cause):
+        sections_taken(tmp_path, sections, namespace)
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [

@@ -4,8 +4,10 @@ import csv
 import io
 import os
 import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +15,9 @@ import cv2
 from patchcsk_ros.cli.main import main
 
 IS_OLDEST_OPENCV = cv2.__version__.startswith("4.5.")
+_MANUAL = (Path(__file__).parents[2] / "docs/replay.md").read_text()
+# The options of the documented gate for CI.
+(RECIPE,) = map(shlex.split, re.findall(r"- run: patchcsk compare \S+ \S+(.*)", _MANUAL))
 
 
 class Outcome(NamedTuple):
