@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from patchcsk_ros.tracking.arrays import Floats
 
 FILE_NAME = "measures.json"
 COMPARED = {"F": "f", "Wrong": "wrong", "Missed": "missed", "AUC": "auc"}
-_RESAMPLES = 2000
+_RESAMPLES, _ROUNDING = 2000, 1e-6
 # With fewer, a bootstrap's interval is far too narrow.
 _MIN_TARGETS = 8
 
@@ -68,15 +69,24 @@ def load_records(report: Path) -> dict[str, Record]:
         return {
             tracker: {
                 target: {
-                    label: Measures(*(float(values[field]) for field in Measures._fields))
+                    label: Measures(*(_share(values, field) for field in Measures._fields))
                     for label, values in passes.items()
                 }
                 for target, passes in record.items()
             }
             for tracker, record in json.loads(text).items()
         }
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise ValueError(f"{path} is not a {FILE_NAME} from `patchcsk bench --report`") from None
+    except (ValueError, AttributeError) as error:
+        kind = f"a {FILE_NAME} from `patchcsk bench --report`"
+        cause = error if isinstance(error, ValueError) else "it is nested otherwise"
+        raise ValueError(f"{path} is not {kind}: {cause}") from None
+
+
+def _share(values: dict[str, Any], name: str) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 <= (share := float(values.get(name, ""))) <= 1 + _ROUNDING:
+            return share
+    raise ValueError(f"{name} is {values.get(name, 'missing')!s:.40}, not a number from 0 to 1")
 
 
 def paired(now: Record, before: Record) -> list[tuple[Measures, Measures]]:

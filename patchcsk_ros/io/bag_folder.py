@@ -39,10 +39,11 @@ def read_listing(folder: Path) -> Listing:
             "run `ros2 bag reindex` on it, or name one of its files"
         )
     try:
-        about = yaml.safe_load(read_text(folder / METADATA))["rosbag2_bagfile_information"]
+        about = (yaml.safe_load(read_text(folder / METADATA)) or {})["rosbag2_bagfile_information"]
         files = [folder / PurePath(name).name for name in about["relative_file_paths"]]
         topics = about["topics_with_message_count"] or []
         counts = {each["topic_metadata"]["name"]: int(each["message_count"]) for each in topics}
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
-        raise ValueError(f"{folder / METADATA} is damaged, or is not that of a bag") from None
+    except (yaml.YAMLError, LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise ValueError(f"{folder / METADATA} is damaged, or is not a bag's: {cause}") from None
     return Listing(files, counts)

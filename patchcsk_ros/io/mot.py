@@ -35,7 +35,7 @@ def rows_in(lines: list[Line], path: Path) -> list[Row]:
         raise ValueError(f"{path} has no MOTChallenge rows")
     margin = min(line.empty_cells for line in filled)
     if shifted := next((line for line in filled if line.empty_cells > margin), None):
-        raise ValueError(f"{shifted.where}: its first cell, the frame, is empty")
+        raise ValueError(f"{shifted.where}: its first cell is empty")
     return list(map(_parse, filled))
 
 

@@ -9,7 +9,7 @@ from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.evaluation.metrics import Measures, Scores
 from patchcsk_ros.evaluation.passes import passes_over
 from patchcsk_ros.evaluation.peers import Report
-from patchcsk_ros.evaluation.significance import differences
+from patchcsk_ros.evaluation.significance import differences, load_records
 from patchcsk_ros.evaluation.strips import first_failure
 from support.command import patchcsk, write_folder
 from support.scenes import START, drift, moved, picture
@@ -166,6 +166,16 @@ def test_a_gain_on_every_target_is_beyond_noise_and_one_flip_is_not():
     assert not steady["AUC"].is_beyond_noise
     assert not lucky["F"].is_beyond_noise
     assert not differences(list(zip(better, before, strict=True))[:3])["F"].is_beyond_noise
+
+
+@pytest.mark.parametrize(
+    ("auc", "cause"), [("NaN", "auc is nan"), ("null", "auc is None"), ("0.5,", "line 1 column")]
+)
+def test_a_bad_figure_in_an_earlier_report_is_named(tmp_path, auc, cause):
+    measures = f'"precision": 1, "recall": 1, "wrong": 0, "missed": 0, "auc": {auc}'
+    (tmp_path / "measures.json").write_text('{"default": {"a": {"b": {' + measures + "}}}}")
+    with pytest.raises(ValueError, match=cause):
+        load_records(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,12 @@ def test_a_bag_cut_short_says_so(capfd, bag, tmp_path, name):
     assert patchcsk(capfd, "track", source, *ROI).is_refusal("cut short")
 
 
+def test_a_slip_in_the_metadata_is_named(capfd, bag):
+    metadata = bag / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("relative_file_paths", "paths"))
+    assert patchcsk(capfd, "track", bag, *ROI).is_refusal("it lacks 'relative_file_paths'")
+
+
 def test_a_bag_that_ends_early_keeps_its_rows(capfd, bag, tmp_path):
     metadata = bag / "metadata.yaml"
     metadata.write_text(metadata.read_text().replace("message_count: 20", "message_count: 30"))
