@@ -1,4 +1,4 @@
-"""What `patchcsk track` and `compare` cost, against a longer recording and against their parts."""
+"""What `track`, `compare` and decoding cost, against a longer recording and their parts."""
 
 import os
 import subprocess
@@ -10,9 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from patchcsk_ros import Tracker
+from patchcsk_ros import Box, Tracker
+from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.io.run_csv import HEADER
 from patchcsk_ros.io.run_video import VideoFile
+from patchcsk_ros.io.video_file import read_video
 from patchcsk_ros.sim import scene
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
@@ -73,12 +75,31 @@ def with_every_output(lap, roi, folder, length):
 def comparing(folder, length):
     """Four targets at once, each of which gets a new id every second."""
     rows = (
-        f"{frame},0,{frame // 30}-{target},tracking,{100 * target},10,40,40\n"
+        f"{frame},0,{frame // 30}-{target},tracking,{100 * target},10,40,40,"
+        f"1,1,1,{int(not target)},0,0,0,1,0,0,2\n"
         for frame in range(length)
         for target in range(4)
     )
     (run := Path(folder, "long.csv")).write_text(f"{HEADER}\n{''.join(rows)}")
     return seconds_and_memory(*PATCHCSK, "compare", run, run)
+
+
+def report_decoding(lap, folder, size):
+    """With the tracker, since PyAV's frames are converted only where that looks."""
+    video = VideoFile(source := Path(folder, "decoded.mp4"), 30)
+    for frame in lap:
+        video.write(cv2.resize(frame, size))
+    video.close()
+    zoom = np.divide(size, lap[0].shape[1::-1]).tolist()
+    first = Box(*np.multiply(scene.true_box(0), zoom * 2).tolist())
+    for name, read in (("PyAV", read_video), ("OpenCV", open_footage)):
+        tracker, began = Tracker(), time.process_time()
+        images = (shot.image for shot in read(source).shots)
+        tracker.init(next(images), first)
+        for image in images:
+            tracker.update(image)
+        cost = 1000 * (time.process_time() - began) / len(lap)
+        print(f"{name} and the tracker at {size[0]}x{size[1]}: {cost:.2f} ms of CPU time a frame.")
 
 
 def main():
@@ -103,6 +124,8 @@ def main():
         costs = [with_every_output(lap, roi, folder, length) for length in (SHORT, LONG)]
         report("A video, with every output", costs)
         report("compare, from 3,000 frames", [comparing(folder, n) for n in (3000, 30000)])
+        for size in ((320, 240), (1920, 1080)):
+            report_decoding(lap, folder, size)
 
 
 if __name__ == "__main__":

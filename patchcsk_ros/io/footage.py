@@ -60,9 +60,13 @@ def open_footage(path: Path) -> Footage:
 
 
 def captured_images(capture: cv2.VideoCapture) -> Generator[Image, None, None]:
+    # OpenCV 4.6, which Ubuntu 24.04 has, makes a header's quarter turn the wrong way round.
+    is_quarter_turn = capture.get(cv2.CAP_PROP_ORIENTATION_META) in (90, 270)
+    is_upside_down = is_quarter_turn and cv2.__version__.startswith("4.6.")
     try:
         while (pixels := capture.read()[1]) is not None:
             check_frame_size(pixels.shape[1], pixels.shape[0])
+            pixels = cv2.rotate(pixels, cv2.ROTATE_180) if is_upside_down else pixels
             yield PackedImage(pixels, pixels.nbytes)
     finally:
         capture.release()

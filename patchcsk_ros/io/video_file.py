@@ -146,6 +146,10 @@ class _Video:
         if container.format.name == "avi":
             # FFmpeg shortens such a file's duration to what is there, but not its count.
             promised = video.frames / self.rate
+        elif all(stream.duration for stream in container.streams):
+            # FFmpeg 4 counts the frames that are trimmed off in the file's duration, but not here.
+            each = (((s.start_time or 0) + s.duration) * s.time_base for s in container.streams)
+            promised = min(promised, float(max(each)))
         shown_from = max(float((video.start_time or 0) * video.time_base), 0)
         stated = float(video.duration * video.time_base) if video.duration else math.inf
         picture = min(ends.get(video.index, 0) - shown_from, stated)

@@ -181,12 +181,15 @@ def test_real_video_gives_the_recorded_pictures(videos):
     assert checksum(videos / "otb/Jumping/video.mp4") == 1670295812
 
 
-def test_the_nodes_play_a_video_without_pyav(tmp_path):
+def test_the_nodes_play_a_phones_video_upright_without_pyav(tmp_path):
     program = """
 import pathlib, sys
 sys.modules["av"] = None
 from patchcsk_ros.io.footage import open_footage
-print([shot.image.width for shot in open_footage(pathlib.Path(sys.argv[1])).shots])
+for shot in open_footage(pathlib.Path(sys.argv[1])).shots:
+    sys.stdout.buffer.write(shot.image.samples.tobytes())
 """
-    command = [sys.executable, "-c", program, write_video(tmp_path / "a.mp4", FRAMES)]
-    assert subprocess.check_output(command, text=True) == f"{[320] * 12}\n"
+    video = write_video(tmp_path / "a.mp4", [np.rot90(frame).copy() for frame in FRAMES])
+    command = [sys.executable, "-c", program, with_display_matrix(video, 0, 1, -1, 0)]
+    played = np.frombuffer(subprocess.check_output(command), np.uint8)
+    assert cv2.absdiff(played, np.ravel(FRAMES)).mean() < 8
