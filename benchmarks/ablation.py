@@ -33,6 +33,7 @@ PARTS = {
     "The gate": {"gate_sides": math.inf},
     "The gallery": {"gallery_views": 2},
     "Colour spots": {"colour_spots": 0},
+    "Filling in fixed marks": {"overlay_height": math.inf},
     "The fast path": {"fast_seconds": 0},
 }
 

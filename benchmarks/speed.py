@@ -1,15 +1,18 @@
-"""How the tracker's time depends on frame size, box shape and loss. One thread, no ROS.
+"""How the tracker's cost depends on frame size, box shape, loss, targets and time. One thread.
 
 For speed against other trackers, run `patchcsk bench`.
 """
 
+import resource
 import time
 
 import cv2
 import numpy as np
 
-from patchcsk_ros import Box, Tracker, TrackerConfig, TrackState
+from patchcsk_ros import Box, MultiTracker, Tracker, TrackerConfig, TrackState
+from patchcsk_ros.evaluation import peers
 from patchcsk_ros.evaluation.tables import table
+from patchcsk_ros.io.footage import Still
 from patchcsk_ros.sim.painting import clutter, paste, texture
 
 VGA, HD, FULL_HD, UHD = (640, 480), (1280, 720), (1920, 1080), (3840, 2160)
@@ -80,6 +83,55 @@ def cost_while_lost():
     return table(["While lost, over the tracking median", "p50", "p99"], rows)
 
 
+def seconds_of(function, *arguments):
+    began = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - began
+
+
+def many_against_csrt(count=32, frames=120):
+    """All targets sway in 720p, and are then hidden at once."""
+    background, random, shown = clutter(*HD, 0), np.random.default_rng(0), []
+    noises = random.normal(0, 2, (7, *background.shape)).round().astype(np.int16)
+    boxes = [Box(40 + n % 8 * 150, 40 + n // 8 * 160, 80, 60) for n in range(count)]
+    pictures = [texture(n) for n in range(count)]
+    for index in range(frames + 30):
+        frame = background.copy()
+        for picture, box in zip(pictures, boxes, strict=True) if index < frames else ():
+            paste(frame, picture, box._replace(x=box.x + 20 * np.sin(index / 15)))
+        shown.append(cv2.add(frame, noises[index % 7], dtype=cv2.CV_8U))
+    rows = []
+    for _ in range(ROUNDS):
+        tracker, csrt = MultiTracker(count), peers.available()["csrt"](Still(shown[0], 0), boxes[0])
+        for box in boxes:
+            tracker.add(box)
+        ours = [seconds_of(tracker.update, frame) for frame in shown[:frames]]
+        assert len(tracker.update(shown[frames - 1])) == count
+        hidden = [seconds_of(tracker.update, frame) for frame in shown[frames:]]
+        one = np.mean([seconds_of(csrt, Still(frame, 0)) for frame in shown[1:30]])
+        rows.append(
+            np.array([np.mean(ours[1:]), max(hidden), ours[0] / np.mean(ours[1:]) * one]) / one
+        )
+    names = "Mean frame, over CSRT's", "Worst when hidden, over CSRT's", "Start, over a frame"
+    values = (f"{each:.2f}" for each in np.median(rows, axis=0))
+    return table([f"{count} targets in 720p", ""], zip(names, values, strict=True))
+
+
+def growth_of_memory(frames=100_000):
+    """The target is hidden for a second in every ten."""
+    (shown, hidden), tracker, peaks = frames_with(USUAL, VGA), Tracker(), []
+    tracker.init(shown[0], USUAL)
+    for index in range(frames):
+        tracker.update(hidden[0] if index % 300 >= 270 else shown[index % len(shown)])
+        if index in (frames // 10, frames - 1):
+            with open("/proc/self/statm") as file:
+                peaks.append(int(file.read().split()[1]) * resource.getpagesize())
+    return (
+        f"From frame {frames // 10} to {frames}, memory grew by {np.diff(peaks)[0] / 1e6:.1f} MB."
+    )
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    print(cost_by_size(), cost_while_lost(), sep="\n\n")
+    for part in (growth_of_memory, many_against_csrt, cost_by_size, cost_while_lost):
+        print(part(), end="\n\n", flush=True)

@@ -1,7 +1,5 @@
 """The same pixels give the same results, to the bit, with any library and processor."""
 
-import os
-import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -11,16 +9,11 @@ import pytest
 
 from patchcsk_ros import Box, Tracker, TrackerConfig
 from patchcsk_ros.evaluation.datasets import find_targets
+from support.older_processor import output_on_an_older_processor
 
-# Record these again after any change to the tracker, with `python test/tracking/test_exact.py OTB`.
+# Record these again after any change to the tracker, with
+# `PYTHONPATH=test python test/tracking/test_exact.py OTB`.
 CHECKSUMS = {"robust": 1126256452, "paper": 2324688773}
-OLD_PROCESSOR = {
-    "OPENCV_IPP": "sse42",
-    "OPENCV_CPU_DISABLE": "AVX512-SKX,AVX2",
-    "OPENBLAS_CORETYPE": "Nehalem",
-    "NPY_DISABLE_CPU_FEATURES": "AVX2 FMA3 AVX512F AVX512CD AVX512_SKX",
-    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-AVX512F",
-}
 
 
 def checksum(otb, method):
@@ -42,9 +35,8 @@ def test_real_video_gives_the_recorded_bits(sequences, method):
 
 
 def test_an_older_processors_code_paths_give_them_too(sequences):
-    command = [sys.executable, __file__, sequences / "otb"]
-    run = subprocess.run(command, env=os.environ | OLD_PROCESSOR, capture_output=True, text=True)
-    assert run.stdout.strip() == str(CHECKSUMS), run.stderr
+    program = f"import runpy; runpy.run_path({__file__!r}, run_name='__main__')"
+    assert output_on_an_older_processor(program, sequences / "otb").strip() == str(CHECKSUMS)
 
 
 if __name__ == "__main__":

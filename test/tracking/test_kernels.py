@@ -189,7 +189,7 @@ def test_the_robust_fit(random):
         shifts, weights = random.normal(0, 0.04, offsets.shape), random.uniform(0, 1, len(offsets))
         arguments = offsets, shifts, weights, random.uniform(0.2, 5), FitParameters()
         assert_allclose(
-            np.hstack(robust_fit(*arguments)), references.robust_fit(*arguments), atol=1e-9
+            np.hstack([*robust_fit(*arguments)]), references.robust_fit(*arguments), atol=1e-9
         )
 
 
@@ -324,7 +324,7 @@ def test_the_localizer_finds_the_cell_with_the_most_merit(random):
         preferred = merit * (grid.gaussian(1.3 * 7) if grid.rows == cells else response > 0.1)
         preferred[(np.abs(grid.shifts - view.cells_to(avoided)) < sides / 2).all(axis=1)] = -1
         cell = preferred.argmax()
-        assert candidate[2:] == pytest.approx((cell, response[cell], merit[cell]), abs=1e-4)
+        assert [*candidate][2:] == pytest.approx((cell, response[cell], merit[cell]), abs=1e-4)
         assert_allclose(
             view.cells_to(candidate.region), references.refine(grid, merit, cell), atol=0.01
         )
@@ -353,7 +353,7 @@ def test_pictures(random):
     picture, old, new = Picture(first, 1.7), references.Picture(first), references.Picture(later)
     for name in ("correlation", "pattern_fit", "differences"):
         assert_allclose(getattr(picture, name)(later), getattr(old, name)(new), atol=1e-4)
-    assert_allclose(picture.drift(later, 0.5), 0.5 * old.drift(new, 1.7), atol=1e-5)
+    assert_allclose(picture.drift(later), old.drift(new, 1.7), atol=2e-5)
 
 
 def test_a_thumbnail_is_found_where_it_correlates_best(random):
@@ -464,7 +464,7 @@ def test_every_build_on_every_machine_gives_the_same_bits(build):
         results += [*fit, patches.vote(matches, fit.growth), shift.real, shift.imag, height]
         results += [*network.estimate(channels, *[network.template(channels)] * 2)]
         results += [picture.drift(seen), picture.pattern_fit(seen), *picture.differences(seen)]
-    assert zlib.crc32(np.hstack(results).astype("<f8").tobytes()) == 2718684570
+    assert zlib.crc32(np.hstack(results).astype("<f8").tobytes()) == 1559849846
 
 
 @pytest.mark.parametrize(

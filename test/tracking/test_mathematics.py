@@ -163,7 +163,7 @@ def test_a_turned_sample_lies_along_its_regions_axes(averaged, roll, size):
     y, x = np.indices((256, 256), np.uint8)
     region = Region(127.3, 128.6, *size, roll)
     sample = sample_bgr(ArrayFrame(np.dstack([x, y, y])), region, 12, 8, averaged)
-    expected = [region.shifted(*offset)[:2] for offset in grid_offsets(12, 8)]
+    expected = [[*region.shifted(*offset)][:2] for offset in grid_offsets(12, 8)]
     np.testing.assert_allclose(
         sample[..., :2].reshape(-1, 2) + 0.5, expected, atol=1.5
     )  # two roundings
@@ -174,7 +174,7 @@ def test_the_upright_box_of_a_turned_region():
     assert disc.box() == pytest.approx((-20, -20, 40, 40))
     assert disc.box(squareness=1)[2:] == pytest.approx([40 * 2**0.5] * 2)
     assert plank.box() == pytest.approx((-5, -20, 10, 40))
-    assert plank.fitted_to(Box(0, 0, 20, 60)) == pytest.approx((10, 30, 60, 20, math.pi / 2))
+    assert [*plank.fitted_to(Box(0, 0, 20, 60))] == pytest.approx((10, 30, 60, 20, math.pi / 2))
 
 
 def test_a_smoothed_window_is_the_mean_of_what_thinning_passes_over():
