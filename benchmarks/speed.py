@@ -11,8 +11,8 @@ import numpy as np
 
 from patchcsk_ros import Box, MultiTracker, Tracker, TrackerConfig, TrackState
 from patchcsk_ros.evaluation import peers
+from patchcsk_ros.evaluation.datasets import Still
 from patchcsk_ros.evaluation.tables import table
-from patchcsk_ros.io.footage import Still
 from patchcsk_ros.sim.painting import clutter, paste, texture
 
 VGA, HD, FULL_HD, UHD = (640, 480), (1280, 720), (1920, 1080), (3840, 2160)
