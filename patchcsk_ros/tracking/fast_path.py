@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking.appearance.model import Parts
+from patchcsk_ros.tracking.appearance.picture import view_of
 from patchcsk_ros.tracking.moment import Moment
+from patchcsk_ros.tracking.refinement import stepped
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Track
 
@@ -21,16 +23,14 @@ def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
     longest = p.fast_seconds * (1 + is_exact)
     if unscored_for > longest - _ROUNDING_SECONDS or score.occlusion > 0:
         return None
-    scored = seen.parts.region  # the keyframe takes the patches' lag out only on a full step
-    change = max(abs(lead.region.roll - scored.roll), abs(lead.region.side / scored.side - 1))
-    if is_exact and change > p.fast_change:
-        return None
     twins = [lead.region.sides_to(d.region) for d in target.distractors.known if d.is_twin]
     if target.usual.seconds < p.test_seconds or (twins and min(twins) < _TWIN_SIDES):
         return None
     parts = _by_patches(now, lead) if lead.appearance.last.continuity > p.fast_continuity else None
     if not (parts or is_exact):  # any change in an exact picture may be an occluder
         parts = _by_localizer(now, lead, seen.candidate.peak)
+    if parts and is_exact:
+        parts = _by_keyframe(now, lead, parts)
     if parts:
         lead.region = parts.region
         lead.motion.update(parts.region)
@@ -44,6 +44,14 @@ def _by_patches(now: Moment, lead: Track) -> Parts | None:
     least = max(1 - p.fast_mismatch * (1 - last.continuity) - p.fast_tolerance, p.fast_continuity)
     is_calm = parts.continuity > least and parts.height > p.fast_share * last.height
     return parts if is_calm and expected.sides_to(parts.region) < p.fast_sides else None
+
+
+def _by_keyframe(now: Moment, lead: Track, parts: Parts) -> Parts | None:
+    """It takes out the patches' lag, which would add up until the next full step."""
+    keyframe, view = lead.appearance.keyframe, view_of(now.frame, parts.region)
+    if keyframe.fit_of(view) < now.parameters.anchor_fit:
+        return None
+    return stepped(now, parts, keyframe.drift(view, now.parameters.fast_anchor_gain))
 
 
 def _by_localizer(now: Moment, lead: Track, peak: float) -> Parts | None:

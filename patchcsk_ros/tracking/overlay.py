@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from patchcsk_ros.tracking import kernels
-from patchcsk_ros.tracking.arrays import Pixels
+from patchcsk_ros.tracking.arrays import Flags, Pixels
 from patchcsk_ros.tracking.dcf.antialiasing import block_sums
 from patchcsk_ros.tracking.dcf.sampling import to_grey
 from patchcsk_ros.tracking.frame import Frame
@@ -24,6 +24,7 @@ _FILL_PIXELS = 11
 class Overlay:
     """It watches a window around the box while the box stands still and its picture changes."""
 
+    first_marks: Pixels | None  # if they have turned up on this frame, soon after the start
     _region: Region
     _checked_at: float
     _seen_at: float
@@ -38,7 +39,7 @@ class Overlay:
 
     def removed(self, frame: Frame, region: Region, fit: float, time: float) -> Frame:
         """`region` is where the target is taken to be, and `fit` is the keyframe's there."""
-        p = self._parameters
+        p, had_marks = self._parameters, self._marks is not None
         if time - self._checked_at >= p.overlay_seconds:
             self._marks = self._marks if time - self._seen_at < p.overlay_memory else None
             is_held = self._region.sides_to(region) < p.overlay_sides and fit < p.exact_fit
@@ -48,6 +49,7 @@ class Overlay:
             self._region, self._earlier = region, None
             if is_watched:
                 self._aim(frame, region)
+        self.first_marks = self._marks if time < p.overlay_memory and not had_marks else None
         return frame if self._marks is None else _FilledFrame(frame, self._marks, self._window)
 
     def _aim(self, frame: Frame, region: Region) -> None:
@@ -77,8 +79,18 @@ class Overlay:
         self._marks = marks if marks[self._window].any() else None
 
 
+def filled(pixels: Pixels, is_marked: Flags) -> Pixels:
+    """With each marked pixel replaced by the mean of the clear ones near it."""
+    pixels, clear = pixels.copy(), (~is_marked).astype(np.uint8)
+    counts = block_sums(clear, _FILL_PIXELS, _FILL_PIXELS)
+    sums = block_sums(cv2.bitwise_and(pixels, pixels, mask=clear), _FILL_PIXELS, _FILL_PIXELS)
+    at = np.nonzero(is_marked & (counts > 0))
+    pixels[at] = (sums[at].T // counts[at]).T
+    return pixels
+
+
 class _FilledFrame:
-    """With the marks in and around a window replaced by the mean of the clear pixels near them."""
+    """With the marks in and around a window filled in."""
 
     def __init__(self, frame: Frame, marks: Pixels, window: tuple[slice, slice]) -> None:
         self._frame, self.width, self.height = frame, frame.width, frame.height
@@ -87,14 +99,7 @@ class _FilledFrame:
             slice(max(each.start - margin, 0), min(each.stop + margin, limit), 1)
             for each, limit in zip(window, marks.shape, strict=True)
         ]
-        pixels, is_marked = frame.window(*self._area), marks[tuple(self._area)] > 0
-        self._filled, clear = pixels.copy(), (~is_marked).astype(np.uint8)
-        counts = block_sums(clear, _FILL_PIXELS, _FILL_PIXELS)
-        sums = block_sums(
-            cv2.bitwise_and(self._filled, self._filled, mask=clear), _FILL_PIXELS, _FILL_PIXELS
-        )
-        at = np.nonzero(is_marked & (counts > 0))
-        self._filled[at] = (sums[at].T // counts[at]).T
+        self._filled = filled(frame.window(*self._area), marks[tuple(self._area)] > 0)
 
     def window(self, rows: slice, columns: slice) -> Pixels:
         pixels = self._frame.window(rows, columns).copy()

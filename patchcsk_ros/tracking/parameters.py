@@ -51,7 +51,7 @@ class Parameters(NamedTuple):
     fast_level: float = 1.2
     fast_seconds: float = 0.16  # at most between two full steps, and twice that while exact
     fast_sides: float = 0.15
-    fast_change: float = 0.05  # of the roll, or the logarithm of the size, in an exact picture
+    fast_anchor_gain: float = 0.4
     fast_mismatch: float = 1.5  # times that of the last full step
     fast_tolerance: float = 0.05
     fast_continuity: float = 0.4

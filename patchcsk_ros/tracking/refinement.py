@@ -22,7 +22,7 @@ def refine(now: Moment, target: Target, track: Track, seconds: float) -> None:
         if is_occluded and not target.is_reported:  # it coasts
             return
     if fit >= (p.exact_fit if is_occluded else p.anchor_fit):
-        parts = _stepped(now, parts, keyframe.drift(seen.comparison.view, p.anchor_gain))
+        parts = stepped(now, parts, keyframe.drift(seen.comparison.view, p.anchor_gain))
     elif is_occluded:  # an occluder's moving edge would pass for growth
         held = target.unoccluded.at(parts.region.centre)
         parts = parts._replace(region=held, fitted=held)
@@ -41,7 +41,7 @@ def refine(now: Moment, target: Target, track: Track, seconds: float) -> None:
     track.motion.update(parts.region)
 
 
-def _stepped(now: Moment, parts: Parts, step: Fit) -> Parts:
+def stepped(now: Moment, parts: Parts, step: Fit) -> Parts:
     """ρ, and a single column or row of patches, hold the size here too."""
     config = now.config
     wider, taller = smoothed(step.growth, config.rho)

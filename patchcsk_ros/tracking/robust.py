@@ -70,6 +70,8 @@ class RobustMethod:
         fit = target.lead.evidence.sighting.comparison.fit if target.lead.evidence else 0.0
         frame = self._overlay.removed(frame, target.lead.region, fit, self._time)
         now = self._now(self._camera.without_flicker(frame, camera), config)
+        if self._overlay.first_marks is not None:
+            target.lead.appearance.first.fill_in(self._overlay.first_marks)
         target.predict(now, seconds, camera)
         if camera.is_recoloured and target.is_reported and target.occlusion < 0:
             target.put(now, now.kept_in(target.lead.expected))  # no model knows it any more

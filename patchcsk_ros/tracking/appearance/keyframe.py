@@ -48,7 +48,10 @@ class Keyframe:
         self.shape, self.offset, self.taken_at = region.shape, offset, time
 
     def fit(self, frame: Frame, region: Region) -> float:
-        return self._picture.correlation(view_of(frame, region))
+        return self.fit_of(view_of(frame, region))
+
+    def fit_of(self, view: Floats) -> float:
+        return self._picture.correlation(view)
 
     def compare(self, frame: Frame, region: Region) -> Comparison:
         picture, view = self._picture, view_of(frame, region)

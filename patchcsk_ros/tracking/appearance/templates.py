@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from patchcsk_ros.tracking.appearance.colours import ColourModel
+from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.exact import log
-from patchcsk_ros.tracking.frame import Frame
+from patchcsk_ros.tracking.frame import ArrayFrame, Frame
 from patchcsk_ros.tracking.network import inputs
 from patchcsk_ros.tracking.network.inference import Estimate, Template, shipped
+from patchcsk_ros.tracking.overlay import filled
 
 
 class NetworkView:
@@ -15,7 +19,13 @@ class NetworkView:
 
     def __init__(self, frame: Frame, box: Box) -> None:
         self._pixels, self.aspect = inputs.sample(frame, box), box.width / box.height
+        self._box = box
         self._known: tuple[ColourModel, Template] | None = None
+
+    def fill_in(self, marks: Pixels) -> None:
+        """`marks` is 1 where something is fixed in the frame, and hid the scene in this view."""
+        is_marked = inputs.sample(ArrayFrame(np.multiply(marks, 255)), self._box)[..., 0] > 127
+        self._pixels, self._known = filled(self._pixels, is_marked), None
 
     def described(self) -> tuple[ColourModel, Template]:
         if not self._known:
