@@ -91,6 +91,23 @@ class BuildKernels(build_ext):
         return target, True
 
 
+PIP_REQUIREMENTS = [
+    "av",
+    "matplotlib",
+    "mcap",
+    "numpy>=1.21",
+    "opencv-python-headless>=4.5",
+    "Pillow",
+    "PyYAML",
+    "rosbags>=0.11",
+    "scipy",
+    "tqdm",
+    "zstandard",
+]
+# Only colcon and bloom run these commands. There package.xml names the dependencies, and one that
+# rosdep does not install would end any node in which something imports pkg_resources.
+IS_IN_A_WORKSPACE = not {"develop", "install"}.isdisjoint(sys.argv)
+
 setup(
     name=NAME,
     version="0.1.0",
@@ -124,19 +141,7 @@ setup(
         (f"share/{NAME}/config", glob("config/*")),
         (f"share/{NAME}/launch", glob("launch/*.launch.py")),
     ],
-    install_requires=[
-        "av",
-        "matplotlib",
-        "mcap",
-        "numpy>=1.21",
-        "opencv-python-headless>=4.5",
-        "Pillow",
-        "PyYAML",
-        "rosbags>=0.11",
-        "scipy",
-        "tqdm",
-        "zstandard",
-    ],
+    install_requires=[] if IS_IN_A_WORKSPACE else PIP_REQUIREMENTS,
     extras_require={"solid": ["mujoco>=3.3.7"], "test": ["hypothesis", "pytest"]},
     entry_points={
         "console_scripts": [

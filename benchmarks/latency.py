@@ -1,6 +1,6 @@
 """From publishing an image to receiving its detection, beside a node that only answers.
 
-Both nodes get the same allocator settings, and the camera runs with the shipped Fast DDS profile.
+Both nodes get the launch files' allocator settings, and the camera has the Fast DDS profile.
 Without it, resent fragments add 10 ms to some frames and hide the difference. `latency.py stock`
 counts the frames that are lost without the profile; `table`, `VGA`, `1080p` and `inactive` run
 those parts alone.
@@ -31,13 +31,13 @@ from wire import (
 
 from patchcsk_ros import Tracker
 from patchcsk_ros.evaluation.tables import table
-from patchcsk_ros.ros.examples.demo import node_command, running
+from patchcsk_ros.ros.processes import node_command, running
 from patchcsk_ros.ros.running import ProcessNode, run_node
+from patchcsk_ros.ros.shared_memory import PROFILE_VARIABLE
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}
 RATE, FRAMES, WARM_UP, ROUNDS = 30, 150, 72, 3
 TURNS, TURN_FRAMES = 24, 24
-PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 PROFILE = Path(__file__).parents[1] / "config/fastdds_large_images.xml"
 
 
@@ -78,7 +78,7 @@ def measure(commands, messages, reliability="reliable"):
 
 
 class TrackerAlone:
-    """Gets the frames and stamps that the node got, since they decide which frames are glances."""
+    """Gets the frames and stamps that the node got, since they decide on the fast path."""
 
     def __init__(self, frames):
         self._frames, self._tracker, self._first_stamp = frames, Tracker(), None
@@ -136,10 +136,10 @@ def latency_table(names=SIZES):
         _, _, cpu = measure([tracker_command()], list(map(image_message, frames)))
         for average in (np.median, np.mean):
             bare, tracked, watched, own = map(average, times)
-            figures = [bare, tracked, own, (tracked - bare) / own, watched / tracked]
+            figures = [bare, tracked, own, tracked - bare - own, watched - tracked]
             rows.append([name, average.__name__, *(f"{x:.2f}" for x in figures), f"{cpu:.0%}"])
-    header = ["Frames", "By", "Answering ms", "Tracker node ms", "Own time ms", "Excess / own"]
-    return table([*header, "With debug / without", "Of a core"], rows)
+    header = ["Frames", "By", "Answering ms", "Tracker node ms", "Own time ms", "Beyond both"]
+    return table([*header, "Debug adds ms", "Of a core"], rows)
 
 
 def inactive():

@@ -27,7 +27,7 @@ from wire import (
 )
 
 from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.examples.demo import node_command, running
+from patchcsk_ros.ros.processes import node_command, running
 from patchcsk_ros.sim.painting import clutter
 
 SIZE = (320, 240)

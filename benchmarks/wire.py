@@ -1,6 +1,7 @@
 """What the benchmarks over DDS share: a camera that notes when each frame is answered."""
 
 import os
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +16,8 @@ from vision_msgs.msg import Detection2D
 
 from patchcsk_ros import Box
 from patchcsk_ros.pipeline.timeline import stamp_of
-from patchcsk_ros.ros import messages
-from patchcsk_ros.ros.environment import private_network
-from patchcsk_ros.ros.running import keep_freed_memory
+from patchcsk_ros.ros import image_messages
+from patchcsk_ros.ros.environment import allocator_settings, private_network
 from patchcsk_ros.sim.painting import clutter, paste, texture
 
 TARGET = Box(120, 90, 80, 60)
@@ -25,8 +25,9 @@ PREFIX = "patchcsk_tracker"
 
 
 def join_private_network():
+    if settings := allocator_settings():  # they act only on a new process
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, **settings})
     os.environ.update(private_network())
-    keep_freed_memory()
     rclpy.init(args=[])
 
 
@@ -39,7 +40,7 @@ def swaying_frames(width, height, count=12):
 
 
 def image_message(frame):
-    return messages.image(Header(), frame)
+    return image_messages.raw(Header(), frame)
 
 
 def cpu_seconds(process):

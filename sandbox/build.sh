@@ -66,6 +66,13 @@ install_ros_wheels() {
   sed -i -E "s|\"/opt/python/[^\"]*\"|\"$includes\"|" "$home"/venv/share/*/cmake/*_pyExport.cmake
 }
 
+# PyPI's cv_bridge is ROS 1's. It assigns the pixels as bytes, which a ROS 2 message checks one by
+# one, at 70 ms a frame. ROS 2's own appends them, as this one does afterwards.
+port_cv_bridge() {
+  sed -i -E 's/(img_msg\.data) = (.*)\.tostring\(\)$/\1.frombytes(\2.tobytes())/' \
+    "$home"/venv/lib/python*/site-packages/cv_bridge/core.py
+}
+
 generate_messages() {
   rm -rf "$home/messages"
   mkdir -p "$home/messages"
@@ -101,9 +108,11 @@ enter_sandbox() {
   local inputs
   inputs=$python$(cat "$root/sandbox/requirements.lock" "$root/sandbox/$distro.lock")
   once install_ros_wheels "$inputs"
+  once port_cv_bridge "$(stat -c %y "$home/install_ros_wheels.done")"
   export PATH=$home/venv/bin:$PATH
   export AMENT_PREFIX_PATH=$home/venv CMAKE_PREFIX_PATH=$home/venv
   export RMW_IMPLEMENTATION=rmw_fastrtps_cpp
+  [[ $distro == jazzy ]] || export ROS_DISTRO=$distro # the nodes name their DDS profile by it
   unset _ROS_WHEELS_BOOTSTRAP_COMPLETE # the wheels set their library path only while it is unset
   once generate_messages \
     "$inputs$(cat "$root"/sandbox/interface_package/* "$root"/patchcsk_ros/io/interfaces/*/*)"
@@ -118,21 +127,47 @@ enter_sourced_ros() {
   export PATH=$home/venv/bin:$PATH
 }
 
-enter_environment() {
-  distro=${PATCHCSK_WHEELS:-jazzy}
-  [[ $distro == jazzy || $distro == kilted ]] || fail "PATCHCSK_WHEELS must be jazzy or kilted"
-  home=$root/.sandbox/${ROS_DISTRO:-wheels${PATCHCSK_WHEELS:+-$distro}}
+install_libraries_only() {
+  "$python" -m venv --clear "$home/venv"
+  "$home/venv/bin/pip" install --no-deps -r "$root/sandbox/requirements.lock"
+}
+
+build_the_kernels() {
+  cd "$root"
+  python setup.py build_ext --inplace --build-lib "$home/build" --build-temp "$home/build"
+}
+
+# once_for_kernels STEP INPUTS: as once, and again if the kernels have changed or are not built.
+# They are built into the source tree, where they can be deleted.
+once_for_kernels() {
+  local kernels=$root/patchcsk_ros/tracking/kernels suffix
+  suffix=$(python -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
+  [[ -f $kernels/_baseline$suffix ]] || rm -f "$home/$1.done"
+  once "$1" "$2$(cat "$root/setup.py" "$home"/install_*.done "$kernels"/*.{py,pxi,h})"
+}
+
+lock_home() {
+  home=$root/.sandbox/$1
   mkdir -p "$home"
   exec 9>"$home/lock"
   flock 9 # two terminals may start at once
+}
+
+enter_without_ros() {
+  lock_home without-ros
+  python=$(find_python)
+  export PYTHONPATH=$root PATH=$home/venv/bin:$PATH
+  once install_libraries_only "$python$(cat "$root/sandbox/requirements.lock")"
+  once_for_kernels build_the_kernels ""
+  exec 9>&-
+}
+
+enter_environment() {
+  distro=${PATCHCSK_WHEELS:-jazzy}
+  [[ $distro == jazzy || $distro == kilted ]] || fail "PATCHCSK_WHEELS must be jazzy or kilted"
+  lock_home "${ROS_DISTRO:-wheels${PATCHCSK_WHEELS:+-$distro}}"
   if [[ -n ${ROS_DISTRO:-} ]]; then enter_sourced_ros; else enter_sandbox; fi
-  # A symlink install keeps the compiled kernels in the source tree, where they can be deleted.
-  local kernels=patchcsk_ros/tracking/kernels suffix
-  suffix=$(python -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
-  [[ -f $root/$kernels/_baseline$suffix ]] || rm -f "$home/build_the_package.done"
-  once build_the_package "$(cd "$root" &&
-    cat setup.py setup.cfg package.xml "$home"/install_*.done $kernels/*.{py,pxi,h} &&
-    ls launch/*.py config)"
+  once_for_kernels build_the_package "$(cd "$root" && cat setup.cfg package.xml && ls launch/*.py config)"
   source_setup "$home/workspace/install/local_setup.bash"
   exec 9>&-
 }

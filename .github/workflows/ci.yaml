@@ -39,9 +39,16 @@ jobs:
           apt-get install --yes python3-pip
           rosdep update --rosdistro ${{ matrix.distro }}
           rosdep install --from-paths src --ignore-src --yes --rosdistro ${{ matrix.distro }}
-          PIP_BREAK_SYSTEM_PACKAGES=1 pip install av mcap rosbags
-      - name: Build and test
+      - name: Build
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash
           colcon build
+      - name: Run every node and launch file with only what rosdep installs
+        run: |
+          source install/setup.bash
+          python3 -m pytest src/patchcsk_ros/test/ros/test_{workspace,launch}.py
+      - name: Test
+        run: |
+          PIP_BREAK_SYSTEM_PACKAGES=1 pip install av mcap rosbags
+          source /opt/ros/${{ matrix.distro }}/setup.bash
           colcon test --event-handlers console_direct+ --return-code-on-test-failure

@@ -9,11 +9,10 @@ from dataclasses import replace
 from patchcsk_ros.following.held_range import HeldRange, Ranges, range_of
 from patchcsk_ros.following.inbox import Inbox, Received
 from patchcsk_ros.following.law import Command, ServoLaw, Sighting
-from patchcsk_ros.following.settings import ARM, PAN_TILT, FollowerSettings
+from patchcsk_ros.following.settings import ARM, PAN_TILT, PERIOD, FollowerSettings
 from patchcsk_ros.following.timebase import Now
 from patchcsk_ros.pipeline.frame_result import IDLE, STALE
 
-PERIOD = 0.02
 _FROZEN_SECONDS = 0.4  # with a frame's way here, the stop comes within half a second
 _PATIENCE = 1.0
 _QUIET_SECONDS = 30.0

@@ -10,6 +10,8 @@ from typing import Any
 from patchcsk_ros.tracking.options import Options, choice, flag, number, optional_flag
 
 BASE, PAN_TILT, ARM = _MODES = "base", "pan_tilt", "arm"
+PERIOD = 0.02  # seconds between two commands
+LAST_STOPS = 5  # zero commands on the way out, since a best-effort base may miss one
 
 
 @dataclass(frozen=True)

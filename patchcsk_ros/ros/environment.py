@@ -6,8 +6,15 @@ import os
 import socket
 
 LAUNCHER_VARIABLE = "PATCHCSK_LAUNCHER_PID"
+# With these, glibc keeps a frame's memory for the next, and does not fault it in again.
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": str(256 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20)}
 _DOMAINS = range(30, 102)  # those above would use ports from Linux's ephemeral range
 _FIRST_CLAIM_PORT = 22119  # as ROS's own domain_coordinator has it
+
+
+def allocator_settings() -> dict[str, str]:
+    """Those that the user has not set. glibc reads them only as a process starts."""
+    return {name: value for name, value in _ALLOCATOR.items() if name not in os.environ}
 
 
 def private_network() -> dict[str, str]:

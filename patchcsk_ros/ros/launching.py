@@ -15,7 +15,7 @@ from launch import LaunchContext
 from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME, read_parameters
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
+from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, allocator_settings
 from patchcsk_ros.ros.parameters import ros_value
 from patchcsk_ros.tracking.options import Options, flag
 
@@ -112,7 +112,7 @@ def node(
         namespace=namespace,
         parameters=parameters,
         remappings=list((remappings or {}).items()),
-        additional_env={LAUNCHER_VARIABLE: str(os.getpid())},
+        additional_env={**allocator_settings(), LAUNCHER_VARIABLE: str(os.getpid())},
         output="screen",
         on_exit=lambda event, context: _fail_with(executable, event.returncode, context),
     )

@@ -34,14 +34,15 @@ def declare_options(
     """Declares a parameter per option, and returns the values that the node was started with.
 
     Raises ValueError for a bad one. `on_change` may refuse a later change in the same way.
-    `foreign` names belong to another node that may share the parameter file.
+    `foreign` names belong to another node that may share the parameter file. The node must have
+    declared all that it was given, as a `ProcessNode` does.
     """
-    # rclpy has no public view of overrides that were never declared, such as misspelt ones.
-    given = {
-        name: parameter.value
-        for name, parameter in node._parameter_overrides.items()
-        if not is_ros_own(name) and name not in foreign
-    }
+    given = {}
+    for name, parameter in node.get_parameters_by_prefix("").items():
+        if not is_ros_own(name):
+            node.undeclare_parameter(name)
+            if name not in foreign:
+                given[name] = parameter.value
     current = defaults.changed(given, node.get_logger().warning)
     rules = defaults.rules()
     for name, rule in rules.items():

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import uuid
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from patchcsk_ros.pipeline.frame_result import STALE
-from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.ros.subscriptions import LATCHED
 from patchcsk_ros.tracking.result import Reason
+
+if TYPE_CHECKING:  # the follower would load the whole pipeline, and SciPy with it
+    from patchcsk_ros.pipeline.pipeline import Pipeline
 
 _SELECTION = "selection"
 

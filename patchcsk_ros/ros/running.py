@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import os
 import re
 import signal
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
-import cv2
 import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
@@ -20,11 +18,7 @@ from rclpy.logging import LoggingSeverity, get_logger_effective_level, set_logge
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from patchcsk_ros.ros.direct_wait import serve_subscriptions
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE
-
-# glibc's variable, its mallopt number, and the value that keeps a frame's memory for the next.
-_ALLOCATOR_LIMITS = {"TRIM_THRESHOLD": (-1, 256 * 2**20), "MMAP_THRESHOLD": (-3, 32 * 2**20)}
 
 
 class ProcessNode(Node):  # type: ignore[misc]
@@ -32,7 +26,19 @@ class ProcessNode(Node):  # type: ignore[misc]
 
     is_finished = False
     ends_with_parent = False
-    hurries_until = 0.0  # on the steady clock: until then, messages go before timers and services
+
+    def __init__(self, name: str) -> None:
+        # Only so does rclpy show every parameter that it was given, misspelt ones too.
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+
+    def declare_parameters(
+        self, namespace: str, parameters: Sequence[Any], ignore_override: bool = False
+    ) -> Any:
+        """An empty list in a file has no type, and rclpy would refuse to declare it as static."""
+        typeless = [each for each in parameters if len(each) == 3 and each[1] is None]
+        for _, _, descriptor in typeless:
+            descriptor.dynamic_typing = True
+        return super().declare_parameters(namespace, parameters, ignore_override)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> rclpy.timer.Timer:
         """A timer that also runs while simulated time stands still."""
@@ -53,8 +59,6 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, lambda received, _: signals.append(received))
     parent, launcher = os.getppid(), os.environ.get(LAUNCHER_VARIABLE)
-    keep_freed_memory()
-    cv2.setNumThreads(1)
     try:
         _initialise_ros()
         node = create()
@@ -69,7 +73,7 @@ def run_node(create: Callable[[], ProcessNode]) -> int:
     executor.add_node(node)
     try:
         while not (signals or node.is_finished or (watches_parent and os.getppid() != parent)):
-            _spin_once(node, executor)
+            executor.spin_once()
     finally:
         node.before_exit()
         # Python restores the default handlers as it exits, and launch sends a second signal.
@@ -87,23 +91,6 @@ def cause_of(error: Exception) -> str:
     """On one line, and without the places in rcl's source that its errors end with."""
     cause = " ".join(str(error).split())
     return cause if isinstance(error, ValueError) else re.split(r", at \S*/", cause)[0]
-
-
-def _spin_once(node: ProcessNode, executor: SingleThreadedExecutor) -> None:
-    until = node.hurries_until
-    while node.hurries_until == until and (left := until - time.monotonic()) > 0:
-        serve_subscriptions(node, left)
-    # Each new hurry begins with a turn for the rest.
-    executor.spin_once(None if node.hurries_until == until else 0)
-
-
-def keep_freed_memory() -> None:
-    """Stops glibc from giving each frame's memory back, only to fault it in again for the next."""
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    tunables = os.environ.get("GLIBC_TUNABLES", "").upper()
-    for name, (parameter, value) in _ALLOCATOR_LIMITS.items():
-        if mallopt and f"MALLOC_{name}_" not in os.environ and name not in tunables:
-            mallopt(parameter, value)
 
 
 def _is_alive(process_id: int) -> bool:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable
 from typing import Any
 
+import cv2
 from geometry_msgs.msg import Point
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, RegionOfInterest
 from std_msgs.msg import String
@@ -17,24 +17,21 @@ from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline import feed
 from patchcsk_ros.pipeline.clicks import Clicks, is_double_click
-from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.log import Log
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.settings import MAX_TARGETS, Settings
 from patchcsk_ros.ros.detector_input import DetectorInput
+from patchcsk_ros.ros.events import PublisherEventCallbacks
 from patchcsk_ros.ros.health import Health
 from patchcsk_ros.ros.managed import ManagedNode
-from patchcsk_ros.ros.messages import header_of
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import run_node
-from patchcsk_ros.ros.serialized import read_image
 from patchcsk_ros.ros.shared_memory import make_room_for_frames
-from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput, SerializedInput
+from patchcsk_ros.ros.subscriptions import Callback, Input, LatchedInput
 from patchcsk_ros.ros.tracker_outputs import TrackerOutputs
 from patchcsk_ros.ros.watchdog import Watchdog
 
 _REFRESH_SECONDS = 0.25
-_NEXT_FRAME_SECONDS = 0.05
 _BOX_QUEUE = 10
 _CLICK_TOPICS = "~/debug_image_mouse_left", "~/debug_image/compressed_mouse_left"
 
@@ -70,6 +67,11 @@ class TrackerNode(ManagedNode):
         else:
             logger.info("autostart is false: waiting to be configured and activated")
 
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        """With no QoS events: the executor would go through them all before each frame."""
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return super().create_publisher(*arguments, **options, event_callbacks=quiet)
+
     def start_work(self) -> None:
         settings, locator = self._pipeline.settings, self._pipeline.locator
         self._streams: list[Input | LatchedInput] = [
@@ -90,14 +92,6 @@ class TrackerNode(ManagedNode):
         for each in (self._camera, self._depth, *self._streams):
             each.close()
 
-    def _on_raw_image(self, data: bytes) -> None:
-        try:
-            message = read_image(data)
-        except FrameError as error:
-            feed.refuse_frame(self._pipeline, error)
-        else:
-            self._on_image(message)
-
     def _on_image(self, message: Any) -> None:
         began = time.perf_counter()
         selections = self._pipeline.table.selections
@@ -107,14 +101,12 @@ class TrackerNode(ManagedNode):
         if self._pipeline.table.selections != selections:  # the follower must hear of that first
             self._health.publish_state()
         self._outputs.publish_detection(result, message.header)
-        os.sched_yield()  # Linux wakes a subscriber on this core, where it would wait for the rest
-        self._outputs.publish_rest(result, header := header_of(message.header))
+        self._outputs.publish_rest(result, message.header)
         self._health.publish_state()
         self._health.publish_frozen()
         self._pipeline.settle()
         self._health.note_frame(time.perf_counter() - began)
-        self._outputs.publish_views(result, header, self._clicks.corner(time.monotonic()))
-        self.hurries_until = time.monotonic() + _NEXT_FRAME_SECONDS
+        self._outputs.publish_views(result, message.header, self._clicks.corner(time.monotonic()))
 
     def _on_depth(self, message: Image) -> None:
         self._outputs.publish_positions(self._pipeline.add_depth(message))
@@ -159,7 +151,7 @@ class TrackerNode(ManagedNode):
 
     def _subscribe_to_camera(self, settings: Settings) -> Input:
         if settings.image_transport == "raw":
-            return SerializedInput(self, Image, "image", self._on_raw_image, settings.queue_depth)
+            return Input(self, Image, "image", self._on_image, settings.queue_depth)
         topic = f"{self.resolve_topic_name('image')}/compressed"
         return Input(self, CompressedImage, topic, self._on_image, settings.queue_depth)
 
@@ -174,5 +166,6 @@ class TrackerNode(ManagedNode):
 
 
 def main() -> int:
+    cv2.setNumThreads(1)
     make_room_for_frames()  # for the debug image
     return run_node(TrackerNode)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
@@ -15,7 +14,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from patchcsk_ros.drawing import Painter
 from patchcsk_ros.pipeline.frame_result import FrameResult, Position
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.ros import messages, serialized
+from patchcsk_ros.ros import image_messages, messages
 from patchcsk_ros.ros.markers import Markers
 from patchcsk_ros.ros.transforms import Transforms, frame_name
 
@@ -41,10 +40,10 @@ class TrackerOutputs:
         )
         self._painter = Painter()
 
-    def publish_detection(self, result: FrameResult, header: Any) -> None:
-        """Goes first. `header` is anything with a header's fields."""
+    def publish_detection(self, result: FrameResult, header: Header) -> None:
+        """Goes first, since a controller waits for it."""
         if seen := result.sighting:
-            self._detection.publish(serialized.detection(header, seen))
+            self._detection.publish(messages.target(header, seen))
 
     def publish_rest(self, result: FrameResult, header: Header) -> None:
         if self._detections.get_subscription_count():
@@ -63,8 +62,7 @@ class TrackerOutputs:
     def publish_positions(self, positions: Sequence[Position]) -> None:
         for position in positions:
             if position.is_selected:
-                header = messages.header_of(position.header)
-                self._pose.publish(messages.pose(header, position.point))
+                self._pose.publish(messages.pose(position.header, position.point))
                 if self._odometry.get_subscription_count():
                     child = frame_name(self._pipeline.settings.target_tf_name, position.id)
                     self._odometry.publish(messages.odometry(position, child))
@@ -81,6 +79,6 @@ class TrackerOutputs:
         if wants_raw or wants_compressed:
             drawing = self._painter.draw(result, corner)
             if wants_raw:
-                self._debug.publish(messages.image(header, drawing))
+                self._debug.publish(image_messages.raw(header, drawing))
             if wants_compressed:
-                self._debug_compressed.publish(messages.compressed_image(header, drawing))
+                self._debug_compressed.publish(image_messages.jpeg(header, drawing))

@@ -11,7 +11,6 @@ from tf2_msgs.msg import TFMessage
 
 from patchcsk_ros.pipeline.frame_result import Position
 from patchcsk_ros.pipeline.pipeline import Pipeline
-from patchcsk_ros.ros.messages import header_of
 
 _DEPTH = 100  # as tf2's own broadcaster has it
 
@@ -46,7 +45,7 @@ class Transforms:
 
 
 def _transform(position: Position, child: str) -> TransformStamped:
-    message = TransformStamped(header=header_of(position.header), child_frame_id=child)
+    message = TransformStamped(header=position.header, child_frame_id=child)
     shift = message.transform.translation
     shift.x, shift.y, shift.z = map(float, position.point)
     return message

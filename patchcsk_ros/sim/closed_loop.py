@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from patchcsk_ros.following.follower import PERIOD, Follower
+from patchcsk_ros.following.follower import Follower
 from patchcsk_ros.following.inbox import Received
 from patchcsk_ros.following.law import Command, Sighting
-from patchcsk_ros.following.settings import ARM
+from patchcsk_ros.following.settings import ARM, PERIOD
 from patchcsk_ros.following.timebase import Now
 from patchcsk_ros.io.late_detector import LateDetector, jittered
 from patchcsk_ros.pipeline.detections import Detection

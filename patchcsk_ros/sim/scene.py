@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from patchcsk_ros.io.footage import Footage, Shot
-from patchcsk_ros.pipeline.images.layouts import PackedImage
-from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.sim.painting import clutter, paste, texture
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 WIDTH, HEIGHT = 640, 480
 FOCAL_LENGTH = 500.0
@@ -45,15 +39,6 @@ class Scene:
         paste(image, self._target, true_box(index))
         paste(image, self._pillar, PILLAR)
         return image
-
-
-def endless(frame: Callable[[int], Pixels]) -> Footage:
-    """Its length is one lap."""
-    shots = (
-        Shot(round(index * SECOND / NOMINAL_RATE), PackedImage(pixels, pixels.nbytes))
-        for index, pixels in enumerate(map(frame, itertools.count()))
-    )
-    return Footage(shots, LAP_FRAMES, NOMINAL_RATE)
 
 
 def _brickwork(width: int, height: int) -> Pixels:

@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+from support.rosdep import write_site
 
 
 @pytest.fixture(scope="session")
@@ -8,6 +12,13 @@ def ros():
     rclpy.init(args=[])
     yield
     rclpy.shutdown()
+
+
+@pytest.fixture
+def rosdep_only(tmp_path_factory, monkeypatch):
+    """The processes that the test starts lack the packages that only pip installs."""
+    site = write_site(tmp_path_factory.mktemp("site"))
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
 
 
 @pytest.fixture

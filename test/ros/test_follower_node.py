@@ -13,7 +13,7 @@ from rcl_interfaces.srv import GetParameters
 from std_msgs.msg import Float64MultiArray, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
-from patchcsk_ros.following.follower import PERIOD
+from patchcsk_ros.following.settings import PERIOD
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.ros import messages
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE

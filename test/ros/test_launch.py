@@ -1,6 +1,8 @@
 """The launch files, through the real `ros2 launch`."""
 
+import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,13 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 from patchcsk_ros import Box
 from support.graph import TRACKER, Session
 from support.scenes import START, picture
+
+
+@pytest.fixture(autouse=True)
+def workspace(request):
+    """Only the solid world may need more than rosdep installs."""
+    if "mujoco" not in request.fixturenames:
+        request.getfixturevalue("rosdep_only")
 
 
 def launch(graph, name, *arguments):
@@ -58,6 +67,15 @@ def test_a_bad_launch_fails_with_the_cause(graph, name, arguments, cause):
     assert process.child.wait(30) != 0
     assert cause in process.log
     assert "Traceback" not in process.log
+
+
+def test_the_allocator_is_set_as_far_as_the_user_has_not_set_it(graph, monkeypatch):
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "1000000")
+    process = launch(graph, "tracker")
+    tracker = graph.wait(lambda: re.search(r"process started with pid \[(\d+)\]", process.log))[1]
+    graph.sync()
+    variables = Path(f"/proc/{tracker}/environ").read_text().split("\0")
+    assert {"MALLOC_TRIM_THRESHOLD_=1000000", f"MALLOC_MMAP_THRESHOLD_={2**25}"} <= set(variables)
 
 
 def test_follow_starts_still_and_ends_with_its_launcher(graph):

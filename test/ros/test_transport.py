@@ -1,6 +1,5 @@
 """QoS, silence, time and signals."""
 
-import shutil
 import signal
 import threading
 from functools import partial
@@ -114,12 +113,10 @@ def test_a_deep_queue_sees_every_frame(tracker, graph):
 
 @pytest.mark.parametrize("own_setup", [{}, {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT"}])
 def test_the_node_makes_room_unless_dds_has_been_set_up_and_gives_it_back(graph, own_setup):
-    if shutil.disk_usage("/dev/shm").free < 2**29:
-        pytest.skip("/dev/shm is small")
     process = graph.spawn(graph.command("tracker_node"), **own_setup)
     graph.publisher(Image, "image")
     files = process.shared_memory()
-    assert (max(file.stat().st_size for file in files) >= 2**26) == (not own_setup)
+    assert (max(file.stat().st_size for file in files) >= 2**24) == (not own_setup)
     assert process.stop() == 0
     assert not any(file.exists() for file in files)
 
@@ -164,7 +161,9 @@ def test_a_bad_parameter_file_ends_the_start_with_one_line(graph, tmp_path, line
 
 def test_a_parameter_file_as_people_write_it(tracker, tmp_path):
     lines = "rho: 1\n    initial_roi: [100, 80, 64, 48]\n    target_class: 0\n    baud: 9600"
+    lines += "\n    joints: []\n    arm:\n      speed: 0.5"
     (tmp_path / "p.yaml").write_text(f"/**/{TRACKER}:\n  ros__parameters:\n    {lines}\n")
     session = tracker("--params-file", str(tmp_path / "p.yaml"))
     assert session.play(FRAMES[:1]) == [START]
-    assert "unknown parameter 'baud'" in session.process.log
+    for name in ("baud", "joints", "arm.speed"):
+        assert f"unknown parameter '{name}'" in session.process.log

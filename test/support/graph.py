@@ -24,7 +24,8 @@ from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2DArray
 
 from patchcsk_ros.pipeline.feed import read_detection
-from patchcsk_ros.ros.examples.demo import node_command
+from patchcsk_ros.ros.processes import node_command
+from patchcsk_ros.ros.shared_memory import PROFILE_VARIABLE
 from support.encodings import encode
 from support.rig import stamp
 
@@ -33,6 +34,8 @@ RELIABLE = QoSProfile(depth=200)
 BEST_EFFORT = QoSProfile(depth=200, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ASKING_SECONDS = 0.5
+# A busy machine needs more room for frames than the nodes take by themselves.
+_ROOM = {PROFILE_VARIABLE: str(Path(__file__).parents[2] / "config/fastdds_large_images.xml")}
 _HAS_MESSAGE_INFO = hasattr(Subscription, "CallbackType")  # Humble gives a callback none
 _namespaces = itertools.count()
 
@@ -160,7 +163,7 @@ class Graph:
         ]
 
     def run(self, executable, *arguments, **parameters):
-        return self.spawn(self.command(executable, *arguments, **parameters))
+        return self.spawn(self.command(executable, *arguments, **parameters), **_ROOM)
 
     def wait(self, condition, seconds=30):
         deadline = time.monotonic() + seconds

@@ -7,17 +7,20 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from patchcsk_ros.drawing import Painter
-from patchcsk_ros.io.footage import open_footage
+import cv2
+
 from patchcsk_ros.pipeline.images.limits import FrameError
+from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.ros.examples import playback
 from patchcsk_ros.ros.examples.camera_publisher import CameraPublisher
 from patchcsk_ros.ros.examples.detector_publisher import DetectorPublisher
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.shared_memory import make_room_for_frames
 from patchcsk_ros.sim import crowd
-from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, endless, true_box
+from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, true_box
 from patchcsk_ros.tracking.options import Options, number, text
+from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 _LINGER_SECONDS = 1.0
 
@@ -40,30 +43,29 @@ class CameraNode(ProcessNode):
         if settings.source and settings.targets > 1:
             raise ValueError("targets is for the generated scene, not for a source")
         if settings.source:
-            footage, focal_length = open_footage(Path(settings.source)), settings.focal_length
+            source, focal_length = playback.recorded(Path(settings.source)), settings.focal_length
         elif settings.targets > 1:
             scene = crowd.Crowd(settings.targets, settings.seed)
-            footage, focal_length = endless(scene.frame), FOCAL_LENGTH
+            source, focal_length = playback.generated(scene.frame), FOCAL_LENGTH
             self._detector = DetectorPublisher(self, scene.detect)
         else:
-            footage, focal_length = endless(Scene(settings.seed).frame), FOCAL_LENGTH
-        self._shots = itertools.islice(footage.shots, settings.frames or None)
+            source, focal_length = playback.generated(Scene(settings.seed).frame), FOCAL_LENGTH
+        self._frames = enumerate(itertools.islice(source.frames, settings.frames or None))
         self._camera = CameraPublisher(self, focal_length)
-        self._painter = Painter()
-        self.every(1 / (settings.rate or footage.rate), self._publish_next)
+        self.every(1 / (settings.rate or source.rate), self._publish_next)
 
     def _publish_next(self) -> None:
         if not self._camera.has_had_subscriber():
             return
-        shot = next(self._shots, None)
-        if shot is None:
+        index, frame = next(self._frames, (0, None))
+        if frame is None:
             self.is_finished = True
-        elif isinstance(shot.image, FrameError):
-            self.get_logger().warning(f"skipped a frame: {shot.image}", throttle_duration_sec=10)
+        elif isinstance(frame, FrameError):
+            self.get_logger().warning(f"skipped a frame: {frame}", throttle_duration_sec=10)
         else:
-            header = self._camera.publish(self._painter.plain(shot.image))
+            header = self._camera.publish(frame)
             if self._detector:
-                self._detector.note_frame(header, shot.stamp_ns)
+                self._detector.note_frame(header, round(index * SECOND / NOMINAL_RATE))
 
     def before_exit(self) -> None:
         if self.is_finished:
@@ -83,5 +85,6 @@ def _refuse_change(_: CameraSettings) -> None:
 
 
 def main() -> int:
+    cv2.setNumThreads(1)
     make_room_for_frames()
     return run_node(CameraNode)

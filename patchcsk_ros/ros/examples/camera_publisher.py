@@ -11,7 +11,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from patchcsk_ros.ros import messages
+from patchcsk_ros.ros import image_messages
 from patchcsk_ros.tracking.arrays import Pixels
 
 _FRAME_ID = "camera_optical_frame"
@@ -52,7 +52,7 @@ class CameraPublisher:
             info.r = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]
             info.p = [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
         self._infos.publish(info)
-        self._images.publish(messages.image(header, pixels))
+        self._images.publish(image_messages.raw(header, pixels))
         if self._depths and millimetres is not None:
-            self._depths.publish(messages.image(header, millimetres, "16UC1"))
+            self._depths.publish(image_messages.depth(header, millimetres))
         return header

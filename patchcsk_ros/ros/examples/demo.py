@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import rclpy
-import yaml
-from ament_index_python.packages import get_package_prefix
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
@@ -23,45 +20,22 @@ from patchcsk_ros.cli.arguments import Parser
 from patchcsk_ros.cli.main import run_command
 from patchcsk_ros.cli.outputs import Output, check_outputs
 from patchcsk_ros.evaluation.metrics import WRONG_IOU
-from patchcsk_ros.io.footage import open_footage
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.io.run_video import VideoFile, holds_our_video
 from patchcsk_ros.pipeline.feed import read_detection
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.settings import Settings
-from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, private_network
+from patchcsk_ros.ros.environment import private_network
+from patchcsk_ros.ros.examples import playback
 from patchcsk_ros.ros.examples.camera_node import CameraSettings, tracker_presets
-from patchcsk_ros.ros.parameters import ros_value
+from patchcsk_ros.ros.processes import node_command, running
 from patchcsk_ros.sim import crowd, scene
 from patchcsk_ros.tracking.box import Box, check_box_in_frame
 
 _QUEUE = 100
 _PATIENCE = 30.0
 _RESENDING_SECONDS = 3.5  # Fast DDS asks every 3 s what has been lost
-
-
-def node_command(executable: str, **parameters: object) -> list[str]:
-    """The command line that runs one of our nodes without the `ros2` command."""
-    path = Path(get_package_prefix("patchcsk_ros"), "lib", "patchcsk_ros", executable)
-    command = [str(path), "--ros-args"]
-    for name, value in parameters.items():
-        style = '"' if isinstance(value, str) else None
-        text = yaml.safe_dump(
-            [ros_value(value)], default_flow_style=True, width=10**6, default_style=style
-        )
-        command += ["-p", f"{name}:={text.strip()[1:-1]}"]
-    return command
-
-
-@contextmanager
-def running(command: list[str]) -> Iterator[subprocess.Popen[bytes]]:
-    environment = {**os.environ, LAUNCHER_VARIABLE: str(os.getpid())}
-    with subprocess.Popen(command, env=environment, stderr=sys.stderr) as child:
-        try:
-            yield child
-        finally:
-            child.terminate()
 
 
 class _Recorder:
@@ -102,12 +76,13 @@ def _first_box_and_rate(options: Namespace) -> tuple[Box, float]:
     box = Settings.rules()["initial_roi"].apply("--roi", options.roi)
     if options.source and not box:
         raise ValueError("SOURCE needs --roi X,Y,W,H, the target's box on its first frame")
-    footage = open_footage(options.source) if options.source else scene.endless(scene.Scene().frame)
-    box, image = box or scene.true_box(0), next(footage.shots).image
-    if isinstance(image, FrameError):
-        raise image
-    check_box_in_frame(box, image.width, image.height)
-    return box, footage.rate
+    generated = playback.generated(scene.Scene().frame)
+    source = playback.recorded(options.source) if options.source else generated
+    box, frame = box or scene.true_box(0), next(source.frames)
+    if isinstance(frame, FrameError):
+        raise frame
+    check_box_in_frame(box, frame.shape[1], frame.shape[0])
+    return box, source.rate
 
 
 def _run(options: Namespace) -> int:

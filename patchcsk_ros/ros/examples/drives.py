@@ -8,10 +8,9 @@ from geometry_msgs.msg import Twist, TwistStamped
 from std_msgs.msg import Float64MultiArray
 
 from patchcsk_ros.following.law import Command
-from patchcsk_ros.following.settings import ARM, PAN_TILT, FollowerSettings
+from patchcsk_ros.following.settings import ARM, LAST_STOPS, PAN_TILT, FollowerSettings
 from patchcsk_ros.ros.running import ProcessNode
 
-LAST_STOPS = 5  # a best-effort base may miss one
 _BASE_FRAME = "base_link"
 _LOOKING_SECONDS = 0.25
 _DISCOVERY_LOOKS = 14  # 3.5 s, since a busy machine can take seconds to find a subscriber

@@ -15,16 +15,16 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Bool, String
 from vision_msgs.msg import Detection2D
 
-from patchcsk_ros.following.follower import PERIOD, Follower
+from patchcsk_ros.following.follower import Follower
 from patchcsk_ros.following.inbox import Received
 from patchcsk_ros.following.law import Command
-from patchcsk_ros.following.settings import ARM, FollowerSettings
+from patchcsk_ros.following.settings import ARM, LAST_STOPS, PERIOD, FollowerSettings
 from patchcsk_ros.following.timebase import Now, Timebase
 from patchcsk_ros.io.parameter_file import TRACKER_NAME
 from patchcsk_ros.pipeline.geometry.lens import Vector
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.timeline import stamp_of
-from patchcsk_ros.ros.examples.drives import LAST_STOPS, drive_for
+from patchcsk_ros.ros.examples.drives import drive_for
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.roster import selection_in
 from patchcsk_ros.ros.running import ProcessNode, run_node

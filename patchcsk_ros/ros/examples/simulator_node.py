@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 
+import cv2
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
@@ -79,5 +80,6 @@ class SimulatorNode(ProcessNode):
 
 
 def main() -> int:
+    cv2.setNumThreads(1)
     make_room_for_frames()
     return run_node(SimulatorNode)
