@@ -14,6 +14,53 @@ os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
 cv2.setNumThreads(1)
 
+# What --quick leaves out: these files, the tests that need these fixtures, and these tests.
+SLOW_FILES = [
+    "ros",
+    "training",
+    "cli/test_live.py",
+    "evaluation/test_accuracy.py",
+    "sim/test_episodes.py",
+    "sim/test_solid_episodes.py",
+    "tracking/test_field_cases.py",
+    "tracking/test_same_target.py",
+    "tracking/test_whole_object.py",
+]
+SLOW_FIXTURES = {"sequences", "videos", "crowds", "released", "mujoco"}
+SLOW_TESTS = {
+    "test_a_crowd_keeps_its_ids_with_a_slow_late_detector",
+    "test_a_disk_that_fills_on_the_way_leaves_no_run_that_passes",
+    "test_a_huge_deep_frame_is_annotated_within_a_gigabyte",
+    "test_a_longer_bag_takes_no_more_memory",
+    "test_a_run_that_is_spoilt_on_over_a_tenth_of_its_frames_fails",
+    "test_a_still_target_under_noise_is_steady_for_3000_frames",
+    "test_all_cores_give_what_one_gives",
+    "test_an_intact_video_is_tracked_and_the_same_one_cut_is_not",
+    "test_the_loop_centres_a_moving_target_and_holds_its_size",
+}
+
+collect_ignore = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only quick tests that need no ROS")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        collect_ignore.extend(SLOW_FILES)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        slow = [item for item in items if is_slow(item)]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    return item.originalname in SLOW_TESTS or not SLOW_FIXTURES.isdisjoint(item.fixturenames)
+
 
 def folder_named_by(variable):
     if not os.environ.get(variable):
