@@ -140,10 +140,11 @@ build_the_kernels() {
 # once_for_kernels STEP INPUTS: as once, and again if the kernels have changed or are not built.
 # They are built into the source tree, where they can be deleted.
 once_for_kernels() {
-  local kernels=$root/patchcsk_ros/tracking/kernels suffix
+  local tracking=$root/patchcsk_ros/tracking suffix
   suffix=$(python -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))')
-  [[ -f $kernels/_baseline$suffix ]] || rm -f "$home/$1.done"
-  once "$1" "$2$(cat "$root/setup.py" "$home"/install_*.done "$kernels"/*.{py,pxi,h})"
+  [[ -f $tracking/kernels/_baseline$suffix && -f $tracking/_step$suffix ]] || rm -f "$home/$1.done"
+  once "$1" "$2$(cd "$tracking" && cat "$root/setup.py" "$home"/install_*.done kernels/*.{pxi,h} \
+    $(find . -name '*.py' | sort))"
 }
 
 lock_home() {
