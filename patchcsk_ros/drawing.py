@@ -31,8 +31,9 @@ _LARGEST_SCREEN, _STRIP_PIXELS = (2160, 3840), 2**21
 class Painter:
     """With `fits_a_screen`, a frame that is larger than 4K is thinned by a whole factor."""
 
-    def __init__(self, fits_a_screen: bool = False) -> None:
+    def __init__(self, fits_a_screen: bool = False, shows_patches: bool = True) -> None:
         self._exposure, self._fits_a_screen = Exposure(), fits_a_screen
+        self._shows_patches = shows_patches
 
     def thinning(self, image: Image) -> int:
         """The frame's pixels to one of the drawing's."""
@@ -60,9 +61,9 @@ class Painter:
         for found in result.detections:
             _rectangle(canvas, _clear_of(_zoomed(found.box, zoom), pen), _DETECTED, pen)
         for target in sorted(result.targets, key=lambda target: target.is_selected):
-            _draw_target(canvas, target, zoom, pen)
+            _draw_target(canvas, target, zoom, pen, self._shows_patches)
         if selected := result.selected:
-            caption += f" ({selected.reason})" if selected.reason else ""
+            caption += f" ({selected.reason})" if selected.reason not in ("", result.state) else ""
             caption += " #{}  score {:.2f}  scale {:.2f} x {:.2f}".format(
                 selected.id, selected.score, *selected.scale
             )
@@ -76,12 +77,12 @@ class Painter:
         return canvas
 
 
-def _draw_target(canvas: Pixels, target: Target, zoom: float, pen: int) -> None:
+def _draw_target(canvas: Pixels, target: Target, zoom: float, pen: int, with_patches: bool) -> None:
     """The selected one has its patches, and its id in brackets. Nothing hides a small one."""
     is_other = target.is_tracking and not target.is_selected
     colour = _OTHER_TARGET if is_other else _STATE_COLOURS[target.state.value]
     box = _zoomed(target.box, zoom)
-    if target.is_selected and target.is_tracking and not _is_small(box, pen):
+    if with_patches and target.is_selected and target.is_tracking and not _is_small(box, pen):
         _draw_patches(canvas, target.patches, zoom, pen)
     box = _clear_of(box, pen)
     _rectangle(canvas, box, colour, 2 * pen if target.is_tracking else pen)
@@ -132,7 +133,7 @@ def _draw_caption(
 ) -> None:
     """At the top, unless the target is there."""
     (full_width, _), _ = cv2.getTextSize(caption, _FONT, 1, pen)
-    size = min(0.55 * pen, canvas.shape[1] / max(full_width + 20, 800))
+    size = min(0.55 * pen, canvas.shape[1] / max(full_width + 40, 800))
     (width, height), below = cv2.getTextSize(caption, _FONT, size, pen)
     banner = Box(0, 0, width + 10 * pen, height + below + 8 * pen)
     is_in_the_way = target and _is_small(target, pen) and banner.intersection(target).area
