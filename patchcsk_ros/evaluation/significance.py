@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from patchcsk_ros.evaluation.bench import Results
 from patchcsk_ros.evaluation.metrics import Measures
@@ -16,7 +18,7 @@ from patchcsk_ros.tracking.arrays import Floats
 
 FILE_NAME = "measures.json"
 COMPARED = {"F": "f", "Wrong": "wrong", "Missed": "missed", "AUC": "auc"}
-_RESAMPLES = 2000
+_RESAMPLES, _ROUNDING = 2000, 1e-6
 # With fewer, a bootstrap's interval is far too narrow.
 _MIN_TARGETS = 8
 
@@ -67,15 +69,24 @@ def load_records(report: Path) -> dict[str, Record]:
         return {
             tracker: {
                 target: {
-                    label: Measures(*(float(values[field]) for field in Measures._fields))
+                    label: Measures(*(_share(values, field) for field in Measures._fields))
                     for label, values in passes.items()
                 }
                 for target, passes in record.items()
             }
             for tracker, record in json.loads(text).items()
         }
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise ValueError(f"{path} is not a {FILE_NAME} from `patchcsk bench --report`") from None
+    except (ValueError, AttributeError) as error:
+        kind = f"a {FILE_NAME} from `patchcsk bench --report`"
+        cause = error if isinstance(error, ValueError) else "it is nested otherwise"
+        raise ValueError(f"{path} is not {kind}: {cause}") from None
+
+
+def _share(values: dict[str, Any], name: str) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 <= (share := float(values.get(name, ""))) <= 1 + _ROUNDING:
+            return share
+    raise ValueError(f"{name} is {values.get(name, 'missing')!s:.40}, not a number from 0 to 1")
 
 
 def paired(now: Record, before: Record) -> list[tuple[Measures, Measures]]:
@@ -90,17 +101,25 @@ def paired(now: Record, before: Record) -> list[tuple[Measures, Measures]]:
 
 def differences(pairs: Sequence[tuple[Measures, Measures]]) -> dict[str, Difference]:
     """A paired bootstrap. It draws whole targets, since the passes over one fail together."""
-    values = np.array(pairs)
+    return {title: _difference(np.array(pairs), name) for title, name in COMPARED.items()}
 
-    def changes(drawn: Floats) -> list[float]:
-        new, old = (Measures(*means) for means in drawn.mean(axis=0).tolist())
-        return [getattr(new, name) - getattr(old, name) for name in COMPARED.values()]
 
-    draws = np.random.default_rng(0).integers(len(pairs), size=(_RESAMPLES, len(pairs)))
-    bounds = np.percentile([changes(values[draw]) for draw in draws], [2.5, 97.5], axis=0).T
+def _difference(pairs: Floats, measure: str) -> Difference:
+    from scipy.stats import bootstrap  # it is slow to load, and only --against needs it
+
+    def change(drawn: NDArray[np.intp]) -> float:
+        new, old = (Measures(*means) for means in pairs[drawn].mean(axis=0).tolist())
+        return float(getattr(new, measure) - getattr(old, measure))
+
+    targets = np.arange(len(pairs))
     if len(pairs) < _MIN_TARGETS:
-        bounds[:] = -1, 1
-    return {
-        title: Difference(change, low, high)
-        for title, change, (low, high) in zip(COMPARED, changes(values), bounds, strict=True)
-    }
+        return Difference(change(targets), -1, 1)
+    low, high = bootstrap(
+        (targets,),
+        change,
+        n_resamples=_RESAMPLES,
+        vectorized=False,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    ).confidence_interval
+    return Difference(change(targets), float(low), float(high))
