@@ -99,14 +99,15 @@ class BuildKernels(build_ext):
 
 
 PIP_REQUIREMENTS = [
-    "av",
+    "apsw",
+    "av>=12",
     "matplotlib",
     "mcap",
     "numpy>=1.21",
     "opencv-python-headless>=4.5",
     "Pillow",
     "PyYAML",
-    "rosbags>=0.11",
+    "rosbags>=0.11.9",
     "scipy",
     "tqdm",
     "zstandard",
