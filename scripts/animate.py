@@ -25,7 +25,7 @@ from patchcsk_ros.sim.solids import Solid, SolidWorld, rotation
 from patchcsk_ros.sim.stage import LENS, Props
 from patchcsk_ros.sim.world import Lens
 
-SEED, RATE, QUALITY, MOST_BYTES = 24, 15, 45, 10**6
+SEED, RATE, QUALITY, MOST_BYTES = 24, 15, 40, 10**6
 OUTSIDE_WIDTH = 400
 
 
