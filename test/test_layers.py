@@ -7,6 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "patchcsk_ros"
 ORDER = [
+    "options",
     "tracking",
     "pipeline",
     "multi_tracker",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from patchcsk_ros.tracking.options import Options, choice, flag, number, optional_flag
+from patchcsk_ros.options import Options, choice, flag, number, optional_flag
 
 BASE, PAN_TILT, ARM = _MODES = "base", "pan_tilt", "arm"
 PERIOD = 0.02  # seconds between two commands

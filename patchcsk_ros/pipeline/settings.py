@@ -6,10 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from patchcsk_ros.pipeline.images.limits import MAX_FRAME_SIDE
-from patchcsk_ros.tracking.box import Box, check_box
-from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.options import (
+from patchcsk_ros.options import (
     UNSET,
     ExplainedError,
     choice,
@@ -19,6 +16,9 @@ from patchcsk_ros.tracking.options import (
     optional_flag,
     text,
 )
+from patchcsk_ros.pipeline.images.limits import MAX_FRAME_SIDE
+from patchcsk_ros.tracking.box import Box, check_box
+from patchcsk_ros.tracking.config import TrackerConfig
 
 ANY_CLASS = "*"
 MAX_TARGETS = 64

@@ -14,10 +14,10 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext
 from patchcsk_ros.following.settings import FollowerSettings
 from patchcsk_ros.io.parameter_file import TRACKER_NAME, read_parameters
+from patchcsk_ros.options import Options, flag
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.ros.environment import LAUNCHER_VARIABLE, allocator_settings
 from patchcsk_ros.ros.parameters import ros_value
-from patchcsk_ros.tracking.options import Options, flag
 
 # Each argument, the node's own name for its topic, and what that carries.
 _TOPICS = {

@@ -15,7 +15,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from patchcsk_ros.io.parameter_file import is_ros_own
-from patchcsk_ros.tracking.options import OptionsT, Rule
+from patchcsk_ros.options import OptionsT, Rule
 
 
 def ros_value(value: object) -> Any:

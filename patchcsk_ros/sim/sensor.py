@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from patchcsk_ros.options import Options, choice, flag, number
 from patchcsk_ros.sim.world import Lens, Thing, View
 from patchcsk_ros.tracking.arrays import Floats, Pixels
-from patchcsk_ros.tracking.options import Options, choice, flag, number
 
 _SPARE_ROWS = 64
 _EDGE_STEP = 0.04  # of the range, from one pixel to the next

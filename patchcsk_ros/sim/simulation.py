@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from patchcsk_ros.following.law import Command
+from patchcsk_ros.options import choice, flag, number
 from patchcsk_ros.sim import shapes
 from patchcsk_ros.sim.cards import CardWorld, Wall
 from patchcsk_ros.sim.painting import clutter, texture
@@ -20,7 +21,6 @@ from patchcsk_ros.sim.stage import beside
 from patchcsk_ros.sim.world import Lens, Thing, World
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.options import choice, flag, number
 
 TARGET_WIDTH, _TARGET_HEIGHT = 0.3, 0.25
 LENS = Lens(WIDTH, HEIGHT, FOCAL_LENGTH)

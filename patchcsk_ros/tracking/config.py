@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from patchcsk_ros.tracking.options import Options, choice, number
+from patchcsk_ros.options import Options, choice, number
 
 MAX_GRID_SIDE = 16
 

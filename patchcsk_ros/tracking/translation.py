@@ -21,7 +21,7 @@ from pathlib import Path
 
 PACKAGE = "patchcsk_ros.tracking"
 # The settings and the public class stay as Python, where users can inspect and subclass them.
-INTERPRETED = {"arrays", "config", "method", "options", "tracker", "translation"}
+INTERPRETED = {"arrays", "config", "method", "tracker", "translation"}
 _TUPLES = {"Box", "Patch"}
 _C_TYPES = {"float": "cython.double", "complex": "cython.doublecomplex", "bool": "cython.bint"}
 _PREAMBLE = """\

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cv2
 
+from patchcsk_ros.options import Options, number, text
 from patchcsk_ros.pipeline.images.limits import FrameError
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.ros.examples import playback
@@ -19,7 +20,6 @@ from patchcsk_ros.ros.running import ProcessNode, run_node
 from patchcsk_ros.ros.shared_memory import make_room_for_frames
 from patchcsk_ros.sim import crowd
 from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, true_box
-from patchcsk_ros.tracking.options import Options, number, text
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 _LINGER_SECONDS = 1.0

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from std_msgs.msg import Float64MultiArray
 
 from patchcsk_ros.following.settings import LAST_STOPS, PERIOD
+from patchcsk_ros.options import Options, number
 from patchcsk_ros.ros.parameters import declare_options
 from patchcsk_ros.ros.running import ProcessNode, run_node
-from patchcsk_ros.tracking.options import Options, number
 
 
 @dataclass(frozen=True)
