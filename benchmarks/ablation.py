@@ -25,6 +25,7 @@ FIRST_SEED = 500_000
 PARTS = {
     "Nothing": {},
     "The network's extent": {"most_deviation": 0, "turned_shape": math.inf},
+    "The localizer's second peak": {"rival_lead": -math.inf},
     "The next face": {"turned_shape": math.inf},
     "The network's proposal in doubt": {"carry_level": -math.inf},
     "The keyframe's drift step": {"anchor_gain": 0},

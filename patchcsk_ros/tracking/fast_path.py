@@ -49,7 +49,7 @@ def _by_patches(now: Moment, lead: Track) -> Parts | None:
 def _by_keyframe(now: Moment, lead: Track, parts: Parts) -> Parts | None:
     """It takes out the patches' lag, which would add up until the next full step."""
     keyframe, view = lead.appearance.keyframe, view_of(now.frame, parts.region)
-    if keyframe.fit_of(view) < now.parameters.anchor_fit:
+    if keyframe.fit_of(view) < now.parameters.exact_fit:
         return None
     return stepped(now, parts, keyframe.drift(view, now.parameters.fast_anchor_gain))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
-from patchcsk_ros.tracking.cues import APPEARANCE_CUES
+from patchcsk_ros.tracking.cues import APPEARANCE_CUES, NAMES
 from patchcsk_ros.tracking.exact import rate_over
 from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.memory import Usual
@@ -14,6 +14,7 @@ from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Evidence
 
 _LONGEST_SECONDS = 0.2  # for which one frame can speak
+_PEAK_LEAD = NAMES.index("peak_lead")
 
 
 def learn(now: Moment, target: Target, proposer: Proposer, seconds: float, frames: int) -> None:
@@ -30,7 +31,7 @@ def learn(now: Moment, target: Target, proposer: Proposer, seconds: float, frame
     )
     if is_certain:
         target.note_certain(now)
-        _survey(now, target, proposer, lead.evidence.sighting.candidate.peak)
+        _survey(now, target, proposer, lead.evidence)
     is_flat = lead.evidence.sighting.comparison.fit > p.anchor_fit
     box = is_certain and is_flat and size_rate(now.config) and with_next_face(now, target)
     if box:
@@ -78,10 +79,13 @@ def _remember(now: Moment, target: Target, evidence: Evidence, seconds: float) -
     target.memory.confirm(now, lead.appearance, lead.region, target.usual)
 
 
-def _survey(now: Moment, target: Target, proposer: Proposer, peak: float) -> None:
-    if now.time - target.surveyed_at >= now.parameters.survey_seconds or not target.surveys:
-        target.surveyed_at = now.time
-        region = proposer.look_alike(peak)
-        if region:
-            thumbnail = Thumbnail.of(now.frame, region)
-            target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))
+def _survey(now: Moment, target: Target, proposer: Proposer, evidence: Evidence) -> None:
+    """For distractors: close by if the localizer has a second peak, and farther off in turn."""
+    p, seen, region = now.parameters, evidence.sighting, None
+    if evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
+        region = proposer.twin_beside(seen)
+    if not region and (now.time - target.surveyed_at >= p.survey_seconds or not target.surveys):
+        target.surveyed_at, region = now.time, proposer.look_alike(seen.candidate.peak)
+    if region:
+        thumbnail = Thumbnail.of(now.frame, region)
+        target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))

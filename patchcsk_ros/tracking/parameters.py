@@ -82,6 +82,7 @@ class Parameters(NamedTuple):
     # Distractors. Correlations are those of thumbnails.
     distractors: int = 6
     distractor_peak: float = 0.3
+    rival_lead: float = 0.9  # the logarithm of the first peak over the second
     distractor_correlation: float = 0.7
     twin_correlation: float = 0.88
     distractor_seconds: float = 8.0
@@ -111,7 +112,7 @@ class Parameters(NamedTuple):
     steady_shape: float = 0.02  # a smaller change in the logarithm of the aspect is no turn
     turn_variance: float = 0.15
     turned_shape: float = 0.13  # from this change on, a second face is looked for
-    face_likelihood: float = 0.015  # that its colours are the target's, at least
+    face_likelihood: float = 0.02  # that its colours are the target's, at least
     network_bias: float = 0.08  # a smaller correction of an exact picture is none
     rolled_bias: float = 0.3  # more, at most, since its templates do not turn with the target
     leak: float = 2.5  # a second

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from patchcsk_ros.tracking.appearance.localizer import Candidate
-from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
+from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
 from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box, moved
 from patchcsk_ros.tracking.cues import cues_of, usual_peak
@@ -139,6 +139,19 @@ class Proposer:
         centres = found.region, self._corrected(lead, lead.extent.box(found.region), estimate, 0)
         places = (centre.scaled(size, size) for centre in centres for size in _SURVEY_SIZES)
         return max(places, key=lambda each: target.memory.similarity(Thumbnail.of(now.frame, each)))
+
+    def twin_beside(self, seen: Sighting) -> Region | None:
+        """The localizer's second peak, if it has the target's very picture."""
+        now, target = self._now, self._target
+        rival = target.lead.appearance.localizer.runner_up(
+            seen.candidate, target.distractors.in_sight()
+        )
+        region = seen.parts.region.at(rival.region.centre)
+        around = Surroundings.of(now.frame, region, 1 + 2 * _SAME_PLACE)
+        match = around.match(target.memory.trusted.thumbnail, region.centre, _SAME_PLACE)
+        is_apart = seen.parts.region.sides_to(region.at(match.place)) > 2 * _SAME_PLACE
+        is_twin = match.correlation > now.parameters.twin_correlation
+        return region.at(match.place) if is_twin and is_apart else None
 
     def scored(self, track: Track, candidate: Candidate, patch_share: float) -> Evidence:
         now, appearance = self._now, track.appearance

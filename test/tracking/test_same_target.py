@@ -86,7 +86,12 @@ def test_alike_beetles_that_pass_each_other_do_not_change_places():
         random = np.random.default_rng(seed)
         rates, phases = random.uniform(0.02, 0.05, (3, 2)), random.uniform(0, 1, (3, 2))
         phases[:, 0] += np.arange(3) * math.tau / 3
-        places = [(160, 120) + (110, 50) * np.sin(rates * n + phases) for n in range(200)]
+        places = [(160, 120) + (110, 50) * np.sin(rates * n + phases) for n in range(400)]
+        # A first box with two beetles in it does not say which is the target.
+        start = next(
+            n for n, (own, *rest) in enumerate(places) if np.abs(rest - own).max(1).min() > 40
+        )
+        places = places[start : start + 200]
         beetles = [[Box.around(*place, 30, 24) for place in each] for each in places]
 
         def frame(boxes):

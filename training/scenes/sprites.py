@@ -81,6 +81,15 @@ def look_alike(sprite: Layer, random: np.random.Generator) -> Layer:
     )
 
 
+def ball(picture: Pixels, turn: complex) -> Layer:
+    """With the picture on it, and turned by so many radians to the right and downward."""
+    down, right = np.mgrid[-1:1:64j, -1:1:64j].astype(np.float32)
+    scale = len(picture) / math.pi
+    x, y = (np.arcsin(right) - turn.real) * scale, (np.arcsin(down) - turn.imag) * scale
+    pixels = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+    return Layer(pixels * (np.hypot(right, down) < 1)[..., None], Box(0, 0, 64, 64), UNIT)
+
+
 def lamp(random: np.random.Generator) -> Layer:
     pixels = np.zeros((32, 32, 4), np.uint8)
     cv2.circle(

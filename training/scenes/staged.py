@@ -48,9 +48,6 @@ class Staged:
         self._start = Region(0, 0, side * stretch, side / stretch).at(
             _MIDDLE + complex(*random.normal(0, 25, 2))
         )
-        if self.kind == "plain" and random.random() < 0.3:  # on an edge of the picture
-            x = random.choice([0, _WIDTH]) + random.normal(0, 0.15) * side
-            self._start = self._start.at(complex(x, self._start.y))
         self._pan = self._wandering(random.choice([0, 0, 15, 70]))
         self._way = self._wandering(random.choice([0, 0, 20, 60]))
         self._gap, self.has_twins = (0.0, 0.0), False
@@ -151,6 +148,34 @@ class Staged:
 
     def _plain(self) -> None:
         self.seconds = 3
+
+    def _cut_off(self) -> None:
+        """By an edge or a corner of the picture, across which it drifts."""
+        random, start = self._random, self._start
+        edges = random.integers(0, 2, 2) * (_WIDTH, _HEIGHT)
+        inward = np.where(edges, -1, 1) * random.uniform(0, 0.4, 2) * (start.width, start.height)
+        is_cut = [(True, False), (False, True), (True, True)][random.integers(3)]
+        self._start = start.at(complex(*np.where(is_cut, edges + inward, (start.x, start.y))))
+        self._pan, self._way = self._wandering(0), self._wandering(random.uniform(5, 30))
+        self._target, self.seconds = replace(self._target, region=self._moving()), 2
+
+    def _rolling(self) -> None:
+        """A ball lies still, and then its whole picture changes as it rolls about."""
+        random, at, picture = self._random, self._at, self._card().pixels
+        start, way = (
+            self._start.scaled(1, self._start.width / self._start.height),
+            self._wandering(90),
+        )
+        spin = random.uniform(0.5, 2) / start.side
+
+        def rolled(seconds: float) -> complex:
+            return way(max(seconds - at, 0))
+
+        self._target = Actor(
+            lambda t: sprites.ball(picture, spin * rolled(t)),
+            lambda t: start.at(start.centre + rolled(t)),
+        )
+        self.is_rigid, self.seconds = False, at + 2.5
 
     def _occluder(self) -> None:
         random, sprite = self._random, self._other()
@@ -296,7 +321,9 @@ class Staged:
 
 
 EVENTS = {
-    "plain": 1.8,
+    "plain": 1.3,
+    "cut_off": 1,
+    "rolling": 0.8,
     "occluder": 4.5,
     "twin": 1.5,
     "shelf": 0.6,
