@@ -2,8 +2,8 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>patchcsk_ros</name>
-  <version>0.1.0</version>
-  <description>A fast CPU object tracker with x and y scale that says when it has lost its target. It contains the weights of one small network of its own, and downloads nothing.</description>
+  <version>0.2.0</version>
+  <description>A fast CPU object tracker with x and y scale that says when it has lost its target. It contains the weights of a small network and its classifiers, all its own, and downloads nothing.</description>
   <maintainer email="maintainers@patchcsk-ros.invalid">The patchcsk_ros project</maintainer>
   <license>Apache-2.0</license>
 

@@ -118,7 +118,7 @@ IS_IN_A_WORKSPACE = not {"develop", "install"}.isdisjoint(sys.argv)
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="A fast CPU object tracker for ROS 2 that says when it has lost its target.",
     maintainer="The patchcsk_ros project",
     maintainer_email="maintainers@patchcsk-ros.invalid",

@@ -67,7 +67,7 @@ def _our_checksum() -> str:
 
 
 def read_notes(run: Path) -> Notes:
-    """Empty where there are none, as beside a run of release 0.1.0."""
+    """Empty where there are none, as beside a run of the first release."""
     path = notes_beside(run)
     text = read_text(path) if path.is_file() else ""
     part = _PART.search(text)
