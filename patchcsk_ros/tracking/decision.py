@@ -14,7 +14,8 @@ _ALIKE = 0.1  # in a correlation with the target, between two tracks that are as
 def is_sure(now: Moment, target: Target, track: Track) -> bool:
     p, is_continued = now.parameters, target.is_reported and track is target.lead
     # An occluder drags the box along, so a box that is under one needs more proof.
-    occlusion = bool(track.evidence and track.evidence.score.occlusion > p.plain_occlusion_level)
+    plain = p.occlusion_level if target.is_contested else p.plain_occlusion_level
+    occlusion = bool(track.evidence and track.evidence.score.occlusion > plain)
     return (
         track.log_odds
         >= (p.report_level if is_continued else p.resume_level) + p.occluded_level * occlusion

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking.appearance.model import Parts
-from patchcsk_ros.tracking.appearance.picture import view_of
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.refinement import stepped
 from patchcsk_ros.tracking.target import Target
@@ -48,7 +47,8 @@ def _by_patches(now: Moment, lead: Track) -> Parts | None:
 
 def _by_keyframe(now: Moment, lead: Track, parts: Parts) -> Parts | None:
     """It takes out the patches' lag, which would add up until the next full step."""
-    keyframe, view = lead.appearance.keyframe, view_of(now.frame, parts.region)
+    keyframe = lead.appearance.keyframe
+    view = keyframe.view(now.frame, parts.region)
     if keyframe.fit_of(view) < now.parameters.exact_fit:
         return None
     return stepped(now, parts, keyframe.drift(view, now.parameters.fast_anchor_gain))

@@ -27,6 +27,8 @@ def with_next_face(now: Moment, target: Target) -> Box | None:
     least = face[2 + axis] / kept
     if abs(narrowed) < p.turned_shape or lead.box[2 + axis] > least:
         return None
+    assert lead.evidence
+    most_error = p.face_error * math.fsum(lead.evidence.sighting.estimate.errors)
     growth, found = 1 + math.sqrt(1 - square(kept)) / kept, []  # that of a cube
     for side in (-1, 1):
         shown = _grown(face, axis, side, growth)
@@ -35,7 +37,8 @@ def with_next_face(now: Moment, target: Target) -> Box | None:
         # What it adds on this side, without the first face's own edge.
         way = side * (whole.centre[axis] - face.centre[axis])
         added = way + (whole[2 + axis] - face[2 + axis] * _EDGE_GROWTH) / 2
-        if estimate.log_odds > p.carry_level and whole[2 + axis] > least and added > 0:
+        is_sure = estimate.log_odds > p.carry_level and math.fsum(estimate.errors) < most_error
+        if is_sure and whole[2 + axis] > least and added > 0:
             strip = Region.of(_grown(whole, axis, -side, added / whole[2 + axis]))
             if _likelihood(now.frame, lead.appearance.first_colours, strip) > p.face_likelihood:
                 found.append((whole.iou(shown), whole))

@@ -112,6 +112,7 @@ class Parameters(NamedTuple):
     steady_shape: float = 0.02  # a smaller change in the logarithm of the aspect is no turn
     turn_variance: float = 0.15
     turned_shape: float = 0.13  # from this change on, a second face is looked for
+    face_error: float = 2.0  # the network's, over that on the first face alone
     face_likelihood: float = 0.02  # that its colours are the target's, at least
     network_bias: float = 0.08  # a smaller correction of an exact picture is none
     rolled_bias: float = 0.3  # more, at most, since its templates do not turn with the target

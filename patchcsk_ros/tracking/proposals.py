@@ -129,8 +129,7 @@ class Proposer:
         avoid: Sequence[Region] = [region, *target.distractors.in_sight()]
         tile = region.at(region.centre + _SURVEY_SIDES * way)
         found = lead.appearance.localizer.scan(now.frame, tile, avoid)
-        is_apart = found.region.box().iou(region.box()) < 0.1 and now.share_of(found.region) > 0.7
-        if not (is_apart and found.peak > now.parameters.distractor_peak * peak):
+        if now.share_of(found.region) < 0.7 or found.peak < now.parameters.distractor_peak * peak:
             return None
         # The inside of a plain target matches any plain place, but the network sees its outline.
         estimate = lead.appearance.estimate(now.frame, lead.extent.box(found.region))
@@ -138,7 +137,9 @@ class Proposer:
             return None
         centres = found.region, self._corrected(lead, lead.extent.box(found.region), estimate, 0)
         places = (centre.scaled(size, size) for centre in centres for size in _SURVEY_SIZES)
-        return max(places, key=lambda each: target.memory.similarity(Thumbnail.of(now.frame, each)))
+        best = max(places, key=lambda each: target.memory.similarity(Thumbnail.of(now.frame, each)))
+        # A part of the target would be followed too, and speak against the target from then on.
+        return None if best.box().intersection(lead.box).area else best
 
     def twin_beside(self, seen: Sighting) -> Region | None:
         """The localizer's second peak, if it has the target's very picture."""

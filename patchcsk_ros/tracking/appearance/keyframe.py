@@ -9,8 +9,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from patchcsk_ros.tracking.appearance.picture import Picture, view_of
-from patchcsk_ros.tracking.arrays import Floats
+import numpy as np
+
+from patchcsk_ros.tracking.appearance.picture import Picture, beyond_the_edge, view_of
+from patchcsk_ros.tracking.arrays import Flags, Floats
 from patchcsk_ros.tracking.box import Offset
 from patchcsk_ros.tracking.dcf.fit import Fit
 from patchcsk_ros.tracking.exact import log
@@ -42,19 +44,27 @@ class Keyframe:
     shape: float
     taken_at: float
     _picture: Picture
+    _is_unknown: Flags | None
 
     def __init__(self, frame: Frame, region: Region, offset: Offset, time: float) -> None:
         self._picture = Picture(view_of(frame, region), region.width / region.height)
+        is_cut = region.share_in(frame.width, frame.height) < 1
+        self._is_unknown = beyond_the_edge(frame, region) if is_cut else None
         self.shape, self.offset, self.taken_at = region.shape, offset, time
 
+    def view(self, frame: Frame, region: Region) -> Floats:
+        """What the picture never showed can neither fit nor differ, so it is taken from that."""
+        view, is_unknown = view_of(frame, region), self._is_unknown
+        return view if is_unknown is None else np.where(is_unknown, self._picture.view, view)
+
     def fit(self, frame: Frame, region: Region) -> float:
-        return self.fit_of(view_of(frame, region))
+        return self.fit_of(self.view(frame, region))
 
     def fit_of(self, view: Floats) -> float:
         return self._picture.correlation(view)
 
     def compare(self, frame: Frame, region: Region) -> Comparison:
-        picture, view = self._picture, view_of(frame, region)
+        picture, view = self._picture, self.view(frame, region)
         level = picture.levels(_CLEAR_SHARE)
         sides = [
             [

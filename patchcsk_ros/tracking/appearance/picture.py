@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from patchcsk_ros.tracking import kernels
-from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.arrays import Flags, Floats
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
@@ -30,9 +30,17 @@ def view_of(frame: Frame, region: Region) -> Floats:
     return blurred
 
 
+def beyond_the_edge(frame: Frame, region: Region) -> Flags:
+    """(24, 24, 1): the samples of a view that only repeat the frame's outermost pixels."""
+    x, y = region.x + region.width * _ALONG, region.y + region.height * _ALONG
+    columns, rows = (x < 0) | (x > frame.width), (y < 0) | (y > frame.height)
+    is_beyond: Flags = (rows[:, None] | columns)[..., None]
+    return is_beyond
+
+
 class Picture:
     def __init__(self, view: Floats, aspect: float) -> None:
-        self._view = view
+        self.view = view
         self._normalised, self._spread = _normalised(view)
         self._weighted = (self._normalised * _WEIGHTS)[None]
         self._solver = kernels.picture_solver(
@@ -50,7 +58,7 @@ class Picture:
 
     def differences(self, view: Floats) -> list[list[float]]:
         """In grey levels, of 22 lines within the inscribed ellipse, from each side in turn."""
-        rows, columns = kernels.picture_differences(view, self._view, _INSIDE)
+        rows, columns = kernels.picture_differences(view, self.view, _INSIDE)
         return [rows, rows[::-1], columns, columns[::-1]]
 
     def levels(self, share: float) -> float:
