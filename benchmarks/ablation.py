@@ -35,7 +35,7 @@ PARTS = {
     "The gallery": {"gallery_views": 2},
     "Colour spots": {"colour_spots": 0},
     "Filling in fixed marks": {"overlay_height": math.inf},
-    "The fast path": {"fast_seconds": 0},
+    "The fast path": {"fast_level": math.inf},
 }
 
 

@@ -19,7 +19,7 @@ def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
         return None
     seen, score = lead.evidence.sighting, lead.evidence.score
     is_exact = seen.comparison.fit > p.exact_fit
-    longest = p.fast_seconds * (1 + is_exact)
+    longest = p.exact_seconds if is_exact else p.fast_seconds
     if unscored_for > longest - _ROUNDING_SECONDS or score.occlusion > 0:
         return None
     twins = [lead.region.sides_to(d.region) for d in target.distractors.known if d.is_twin]

@@ -48,8 +48,9 @@ class Parameters(NamedTuple):
     least_gap_seconds: float = 0.3
 
     # The fast path.
-    fast_level: float = 1.2
-    fast_seconds: float = 0.16  # at most between two full steps, and twice that while exact
+    fast_level: float = 0.8
+    fast_seconds: float = 0.23  # at most between two full steps
+    exact_seconds: float = 0.32  # the same, while the keyframe fits exactly
     fast_sides: float = 0.15
     fast_anchor_gain: float = 0.4
     fast_mismatch: float = 1.5  # times that of the last full step
@@ -73,8 +74,8 @@ class Parameters(NamedTuple):
     carry_level: float = 2.0  # below it, the network proposes a box of its own
     least_network_level: float = -4.0
     growth_seconds: float = 0.1  # over which that box takes on the network's size
-    hurried_seconds: float = 1.0  # after a loss, with three tiles a frame in place of one
-    patient_seconds: float = 5.0  # after which only every third frame searches
+    hurried_seconds: float = 1.0  # after a loss, with three tiles a step in place of two
+    lost_seconds: float = 0.09  # at least between two steps, from then on
     colour_spots: int = 4
     size_step: float = 1.4
     same_iou: float = 0.4

@@ -43,6 +43,7 @@ class RobustMethod:
     _scored_at: float
     _shown_at: float
     _fast_frames: int
+    _reason: Reason  # of the last full step
     _lowest: float  # log odds since the last given box, which heal slowly
 
     def __init__(
@@ -78,7 +79,10 @@ class RobustMethod:
         elif target.is_reported:
             core = self._loose_box.target_in(now, target.lead.region)
             target = self._target = Target(now, core) if core else target
-        elapsed = now.time - self._scored_at
+        elapsed, p = now.time - self._scored_at, self._parameters
+        is_long_lost = not target.is_reported and now.time - self._shown_at > p.hurried_seconds
+        if is_long_lost and elapsed < p.lost_seconds:
+            return self._silence(now, self._reason)
         parts = None if camera.is_lost else fast_path.followed(now, target, elapsed)
         if parts:
             self._fast_frames += 1
@@ -86,7 +90,7 @@ class RobustMethod:
 
         proposer, frames = Proposer(now, target, self._classifier), self._fast_frames + 1
         was_reported = target.is_reported
-        reason = step(now, target, proposer, elapsed, may_search)
+        reason = self._reason = step(now, target, proposer, elapsed, may_search)
         self._scored_at, self._fast_frames = now.time, 0
         if target.lead in target.tracks:
             self._lesson = partial(learn, now, target, proposer, elapsed, frames)
@@ -94,7 +98,7 @@ class RobustMethod:
             target.memory.doubt()
         if reason is not Reason.NONE:
             return self._silence(now, reason)
-        healed = self._lowest + self._parameters.healing * elapsed
+        healed = self._lowest + p.healing * elapsed
         healed = healed if was_reported else target.lead.log_odds / 2
         self._lowest = max(min(healed, target.lead.log_odds), 0)
         assert target.lead.evidence
@@ -155,6 +159,7 @@ class RobustMethod:
 
     def _begin(self) -> None:
         self._scored_at = self._shown_at = self._time
+        self._reason = Reason.LOW_SCORE
         self._fast_frames, self._lesson, self._lowest = 0, None, self._parameters.given_level
         self._shown = self._target.lead.region, self._target.lead.box
 

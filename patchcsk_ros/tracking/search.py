@@ -29,22 +29,20 @@ class Search:
     """One for each loss. The sizes follow no period, so each meets every place in time."""
 
     def __init__(self) -> None:
-        self._frames = self._tiles = self._sweeps = 0
+        self._steps = self._tiles = self._sweeps = 0
         self._sweep: Iterator[complex] = iter(())
         self._spots: list[complex] = []
 
     def candidates(
         self, now: Moment, course: Motion, memory: Memory, avoid: Sequence[Region]
     ) -> Iterator[tuple[Candidate, Checkpoint]]:
-        """This frame's, each with the view that it was found by. `avoid` may grow meanwhile."""
+        """This step's, each with the view that it was found by. `avoid` may grow meanwhile."""
         p, frame, trusted = now.parameters, now.frame, memory.trusted
-        self._frames += 1
-        if course.unseen > p.patient_seconds and self._frames % 3:
-            return
+        self._steps += 1
         expected = trusted.shape_at(now, course.place)
         if now.share_of(expected) and all(expected.sides_to(each) > 0.3 for each in avoid):
             yield trusted.appearance.localizer.find(frame, expected, avoid), trusted
-        for _ in range(3 if course.unseen < p.hurried_seconds and self._frames > 1 else 1):
+        for _ in range(3 if course.unseen < p.hurried_seconds and self._steps > 1 else 2):
             place = self._next_place(now, now.kept_in(expected), trusted.appearance.localizer)
             tile, wanted = self._next_view(now, place, memory)
             self._tiles += 1
