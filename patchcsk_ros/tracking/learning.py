@@ -1,4 +1,4 @@
-"""What is learned from a frame. The surer the lead is, the longer the lesson lasts."""
+"""What is learned from a frame. The surer the lead is, the longer that is kept."""
 
 from __future__ import annotations
 

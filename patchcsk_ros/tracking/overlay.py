@@ -17,7 +17,7 @@ from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
 
-_SIDES, _LEAST_PIXELS, _MOST_PIXELS = 1.5, 48, 128  # of the window that is watched
+_SIDES, _LEAST_PIXELS, _MOST_PIXELS = 1.5, 48.0, 128.0  # of the window that is watched
 _FILL_PIXELS = 11
 
 

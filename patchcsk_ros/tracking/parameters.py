@@ -10,7 +10,7 @@ class Parameters(NamedTuple):
 
     # The sequential test. A track's log odds are the mean of its scores over `test_seconds`.
     test_seconds: float = 0.1
-    test_slack: float = 1.0  # they are never further above the present score
+    test_slack: float = 0.5  # they are never further above the present score
     given_level: float = 7.0
     drop_level: float = -3.0
     learn_level: float = -1.0
@@ -75,7 +75,8 @@ class Parameters(NamedTuple):
     least_network_level: float = -4.0
     growth_seconds: float = 0.1  # over which that box takes on the network's size
     hurried_seconds: float = 1.0  # after a loss, with three tiles a step in place of two
-    lost_seconds: float = 0.09  # at least between two steps, from then on
+    patient_seconds: float = 2.0  # with no box, after which steps are `lost_seconds` apart
+    lost_seconds: float = 0.09
     colour_spots: int = 4
     size_step: float = 1.4
     same_iou: float = 0.4

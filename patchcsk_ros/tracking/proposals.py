@@ -40,13 +40,19 @@ class Proposer:
 
     def followed(self, track: Track, tracks: Sequence[Track]) -> Evidence | None:
         """The best place around where a track is expected; None if there is nothing at all."""
-        now, p, localizer = self._now, self._now.parameters, track.appearance.localizer
+        now, p = self._now, self._now.parameters
+        localizer, keyframe = track.appearance.localizer, track.appearance.keyframe
         avoid = self._target.distractors.in_sight(twins_only=True)
         twins = [t for t in tracks if t.evidence and t.evidence.sighting.is_twin(p)]
         avoid += [
             t.expected for t in twins if t.expected.sides_to(track.expected) > 2 * _SAME_PLACE
         ]
         candidate = localizer.find(now.frame, track.expected, avoid)
+        # A twin can draw the peak away. The longer the jump, the less it takes to refute it.
+        jump = candidate.region.sides_to(track.expected)
+        least_fit = p.anchor_fit if jump < 2 * _SAME_PLACE else p.outdated_fit
+        if jump > _ANOTHER_PLACE and keyframe.fit(now.frame, track.expected) > least_fit:
+            candidate = localizer.at(candidate.view, track.expected)
         if candidate.peak < _FAINTEST_PEAK or not self._is_in_frame(candidate.region):
             return None
         found = self.scored(track, candidate, 1 - p.localizer_share)

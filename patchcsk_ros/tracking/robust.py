@@ -38,7 +38,7 @@ class RobustMethod:
     _overlay: Overlay
     _time: float
     _parameters: Parameters
-    _lesson: Callable[[], None] | None
+    _learning: Callable[[], None] | None
     _shown: tuple[Region, Box]  # the last that was reported
     _scored_at: float
     _shown_at: float
@@ -65,7 +65,7 @@ class RobustMethod:
     def measure(
         self, frame: Frame, seconds: float, config: TrackerConfig, may_search: bool
     ) -> TrackResult:
-        self._time, self._lesson = self._time + seconds, None
+        self._time, self._learning = self._time + seconds, None
         target = self._target
         camera = self._camera.update(frame, target.lead.region)
         fit = target.lead.evidence.sighting.comparison.fit if target.lead.evidence else 0.0
@@ -80,7 +80,7 @@ class RobustMethod:
             core = self._loose_box.target_in(now, target.lead.region)
             target = self._target = Target(now, core) if core else target
         elapsed, p = now.time - self._scored_at, self._parameters
-        is_long_lost = not target.is_reported and now.time - self._shown_at > p.hurried_seconds
+        is_long_lost = not target.is_reported and now.time - self._shown_at > p.patient_seconds
         if is_long_lost and elapsed < p.lost_seconds:
             return self._silence(now, self._reason)
         parts = None if camera.is_lost else fast_path.followed(now, target, elapsed)
@@ -93,7 +93,7 @@ class RobustMethod:
         reason = self._reason = step(now, target, proposer, elapsed, may_search)
         self._scored_at, self._fast_frames = now.time, 0
         if target.lead in target.tracks:
-            self._lesson = partial(learn, now, target, proposer, elapsed, frames)
+            self._learning = partial(learn, now, target, proposer, elapsed, frames)
         else:
             target.memory.doubt()
         if reason is not Reason.NONE:
@@ -105,15 +105,15 @@ class RobustMethod:
         return self._tracking(now, target.lead.evidence.sighting.parts.matches, seconds)
 
     def learn(self) -> None:
-        lesson, self._lesson = self._lesson, None
-        if lesson:
-            lesson()
+        learning, self._learning = self._learning, None
+        if learning:
+            learning()
 
     def forget(self) -> None:
-        self._lesson = None
+        self._learning = None
 
     def disown(self) -> None:
-        self._lesson, self._target.is_reported, self._target.tracks = None, False, []
+        self._learning, self._target.is_reported, self._target.tracks = None, False, []
 
     def describe(self, config: TrackerConfig) -> TrackResult:
         matches = self._target.lead.appearance.last.matches
@@ -160,7 +160,7 @@ class RobustMethod:
     def _begin(self) -> None:
         self._scored_at = self._shown_at = self._time
         self._reason = Reason.LOW_SCORE
-        self._fast_frames, self._lesson, self._lowest = 0, None, self._parameters.given_level
+        self._fast_frames, self._learning, self._lowest = 0, None, self._parameters.given_level
         self._shown = self._target.lead.region, self._target.lead.box
 
     def _region_of(self, box: Box, like: Region) -> Region:

@@ -430,7 +430,7 @@ def test_a_localizer_can_be_copied_and_pickled(random):
     localizer = Localizer(frame, region, LocalizerParameters())
     twins = [localizer.copy(), copy.deepcopy(localizer), pickle.loads(pickle.dumps(localizer))]
     before = [*localizer.find(frame, region)][2:]
-    localizer.insist(frame, region.shifted(1, 0), 0.5)
+    localizer.force(frame, region.shifted(1, 0), 0.5)
     assert [[*twin.find(frame, region)][2:] for twin in twins] == [before] * 3
 
 

@@ -34,7 +34,7 @@ class RangeParameters:
     slack_seconds: float = 0.5
     learning_seconds: float = 0.7
     backdrop_learning_seconds: float = 3.0  # or a wall could stand in for one who walks off it
-    longest_lesson_seconds: float = 0.1  # one image after a gap is still only one
+    longest_step_seconds: float = 0.1  # one image after a gap is still only one
     extent_seconds: float = 1.0
     blind_speed: float = 1.0  # ranges a second, where the settings hold the scale still
     known_after: int = 5
@@ -228,7 +228,7 @@ class RangeFilter:
             self._extent, self._extent_seen_at = surface.extent, look.seconds
             is_backdrop = surface.extent is Extent.BACKDROP
             seconds = p.backdrop_learning_seconds if is_backdrop else p.learning_seconds
-            rate = max(min(elapsed, p.longest_lesson_seconds) / seconds, 1 / (self._taken + 1))
+            rate = max(min(elapsed, p.longest_step_seconds) / seconds, 1 / (self._taken + 1))
             rate = rate if look.is_measured else 1.0
             self._true_size += rate * miss
             self._past += rate * (surface.level - self._past)

@@ -144,7 +144,7 @@ class Localizer:
             view.bins, self.area(view, region), frames * self._parameters.colour_rate
         )
 
-    def insist(self, frame: Frame, region: Region, share: float) -> None:
+    def force(self, frame: Frame, region: Region, share: float) -> None:
         """Gives this view of the target a `share` of the whole memory."""
         view = self.view(frame, region)
         self._filter.add(view.centred_on(region), math.inf, share=share)

@@ -107,7 +107,7 @@ class Appearance:
         self, frame: Frame, region: Region, share: float, time: float, config: TrackerConfig
     ) -> None:
         """Learns a place that is known to be the target, so firmly that it is followed next."""
-        self.localizer.insist(frame, region, share)
+        self.localizer.force(frame, region, share)
         self._restart(frame, region, time, config)
 
     def renew(self, frame: Frame, box: Box, is_known: bool = False) -> None:
