@@ -128,6 +128,7 @@ setup(
     package_data={
         NAME: ["py.typed"],
         f"{NAME}.io": ["interfaces/*/*.msg"],
+        f"{NAME}.pipeline": ["pair_classifier.npz"],
         f"{NAME}.tracking": ["classifier.npz"],
         f"{NAME}.tracking.kernels": ["primitives.*"],
         f"{NAME}.tracking.network": ["weights.npz"],

@@ -1,32 +1,32 @@
-"""One target with and without a simulated detector: detector.py MOT_FOLDER FOLDER...
+"""One target with and without a simulated detector: detector.py MOT_FOLDER [FOLDER...]
 
 The detector gives the true boxes with 5% jitter, at 5 Hz and 0.2 s late. The people of MOT_FOLDER
 are tracked one at a time, and it reports everyone; in a third run, only those who are not covered.
 """
 
-import sys
+import argparse
 import zlib
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from patchcsk_ros import Detection, MultiTracker
 from patchcsk_ros.evaluation import mot_bench, tables
 from patchcsk_ros.evaluation.bench import in_parallel
-from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.evaluation.datasets import find_targets, named_in
 from patchcsk_ros.evaluation.metrics import Measures, Scores
 from patchcsk_ros.io.late_detector import LateDetector, jittered
 from patchcsk_ros.io.mot import read_rows
 
-PERIOD, COVERED_SHARE = 0.2, 0.7
+PERIOD, COVERED_SHARE, WORSE = 0.2, 0.7, 0.1
 
 
-def play(name, stills, truth, detectable=None):
+def play(name, stills, truth, detectable=None, draw=0):
     """`detectable` has the true boxes of each frame that the detector finds."""
-    random, tracker = (
-        np.random.default_rng(zlib.crc32(name.encode())),
-        MultiTracker(lost_timeout=86400),
-    )
+    random = np.random.default_rng([zlib.crc32(name.encode()), draw])
+    tracker = MultiTracker(lost_timeout=86400)
     every = max(round(PERIOD * (len(stills) - 1) / (stills[-1].stamp - stills[0].stamp)), 1)
     detector = LateDetector(
         lambda i: [Detection(jittered(b, random)) for b in detectable[i]], every, PERIOD
@@ -40,9 +40,15 @@ def play(name, stills, truth, detectable=None):
     return Scores.of(boxes, truth).measures
 
 
-def one_target(target):
-    stills, alone = list(target.stills()), [[box] if box else [] for box in target.truth]
-    return target.name, [play(target.name, stills, target.truth, each) for each in (None, alone)]
+def runs(name, stills, truth, detectors, draws):
+    """The measures with no detector, and then those of each draw for each detector."""
+    helped = [[play(name, stills, truth, way, draw) for draw in range(draws)] for way in detectors]
+    return name, [[play(name, stills, truth)], *helped]
+
+
+def one_target(draws, target):
+    alone = [[box] if box else [] for box in target.truth]
+    return runs(target.name, list(target.stills()), target.truth, [alone], draws)
 
 
 def uncovered(boxes):
@@ -55,7 +61,7 @@ def uncovered(boxes):
     return [box for box in boxes if cover(box) < COVERED_SHARE]
 
 
-def people(folder):
+def people(draws, folder):
     stills, rows = list(mot_bench.stills_of(folder)), read_rows(folder / "gt/gt.txt")
     everyone = [[row.box for row in rows if row.frame == index] for index in range(len(stills))]
     results = []
@@ -63,32 +69,36 @@ def people(folder):
         own = {row.frame: row.box for row in rows if row.id == person}
         part = slice(min(own), max(own) + 1)
         truth = [own.get(index) for index in range(len(stills))[part]]
-        ways = None, everyone[part], list(map(uncovered, everyone[part]))
-        name = f"{folder.name} {person}"
-        results.append((name, [play(name, stills[part], truth, way) for way in ways]))
+        ways = everyone[part], list(map(uncovered, everyone[part]))
+        results.append(runs(f"{folder.name} {person}", stills[part], truth, ways, draws))
     return results
 
 
 def summary(title, results, ways):
-    for column, way in enumerate(ways):
-        mean = Measures.mean(each[column] for _, each in results)
-        losses = {name: each[0].f - each[column].f for name, each in results}
-        large = ", ".join(f"{name} ({loss:.2f})" for name, loss in losses.items() if loss > 0.1)
-        yield [
-            f"{len(results)} {title}",
-            way,
-            *tables.cells(mean),
-            f"{max(losses.values()):.2f}",
-            large,
-        ]
+    for column, way in enumerate(ways if results else ()):
+        mean = Measures.mean(run for _, each in results for run in each[column])
+        losses = [(name, each[0][0].f - run.f) for name, each in results for run in each[column]]
+        large = [f"{name} ({loss:.2f})" for name, loss in losses if loss > WORSE]
+        share = tables.percent(len(large) / len(losses))
+        yield [f"{len(results)} {title}", way, *tables.cells(mean), share, ", ".join(large)]
 
 
 if __name__ == "__main__":
-    mot, *folders = map(Path, sys.argv[1:])
-    crowds = in_parallel(people, mot_bench.find_sequences([mot]), None)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mot", type=Path)
+    parser.add_argument("folders", nargs="*", type=Path)
+    parser.add_argument("--draws", type=int, default=3, help="of the jitter")
+    parser.add_argument("--skip", type=Path, help="a file that names the targets to leave out")
+    parser.add_argument("--jobs", type=int, help="default: one for each core")
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    sequences = mot_bench.find_sequences([options.mot])
+    crowds = in_parallel(partial(people, options.draws), sequences, options.jobs)
     ways = ["none", "everyone", "the uncovered"]
     lines = list(summary("people", [person for crowd in crowds for person in crowd], ways))
-    singles = list(in_parallel(one_target, find_targets(folders), None))
+    targets = find_targets(options.folders) if options.folders else []
+    skipped = named_in(options.skip, targets) if options.skip else []
+    targets = [each for each in targets if each not in skipped]
+    singles = list(in_parallel(partial(one_target, options.draws), targets, options.jobs))
     lines += summary("targets", singles, ["none", "the target"])
-    header = ["", "Detected", *tables.MEASURES, "Largest loss of F", "Losses over 0.1"]
-    print(tables.table(header, lines))
+    print(tables.table(["", "Detected", *tables.MEASURES, "F lower by 0.1", "Those runs"], lines))

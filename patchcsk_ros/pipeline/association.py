@@ -1,156 +1,145 @@
-"""Which box of a detector's message is whose: assigned all at once, on the message's own frame."""
+"""Which box of a detector's message is whose, on the message's own frame."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from patchcsk_ros.pipeline import affinity
-from patchcsk_ros.pipeline.affinity import Claim, best_pairs, overlaps
-from patchcsk_ros.pipeline.detected import DetectedObject, Sample, signature
+from patchcsk_ros.pipeline.affinity import best_pairs
+from patchcsk_ros.pipeline.appearance import View, view_of
+from patchcsk_ros.pipeline.cues import Cues, Layout, Tracked
 from patchcsk_ros.pipeline.detections import Detection
 from patchcsk_ros.pipeline.history import StampedFrame
+from patchcsk_ros.pipeline.objects import KnownObject
+from patchcsk_ros.pipeline.scoring import PairClassifier
 from patchcsk_ros.pipeline.track import Track
+from patchcsk_ros.pipeline.tuning import TUNING
+from patchcsk_ros.tracking import kernels
 from patchcsk_ros.tracking.arrays import Floats
+from patchcsk_ros.tracking.exact import rate_over
 from patchcsk_ros.tracking.frame import Frame
 
-# Until a detector has agreed once, the track may be a part of what it finds, as a face of a person.
-_FIRST_AGREEING_IOU = 0.5
-_FIRST_ODDS = 10.0  # times the IoU
-_ALONE_ODDS = 8.0  # more, where the detector has never shown a second object
-_RETURN_ODDS = 1.0  # for a box that has already passed for a bystander
-_RECOVERY_LIKENESS = 0.6  # a tracker's score
-# Two likenesses of signatures, and the score that a returning target needs with each.
-_UNLIKE, _ALIKE, _LEAST_LIKENESS = 0.3, 0.6, (0.5, 0.0)
-_RELABELLED_IOU = 0.7  # from which a box is the target's, whatever its class
-_NEW_SECONDS = 2.0
-_MOST_EXAMINED = 3  # pairs in one message, by a missing target's own tracker
+Targets = Mapping[KnownObject, Track]
+
+_LAST = 1e-6
 
 
-class Owner(NamedTuple):
-    """With both, what was taken for a bystander has turned out to be the target."""
-
-    track: Track | None
-    bystander: DetectedObject | None
-
-
-class Message:
-    """The boxes that were `found` on a frame. `image` is that frame, exposed as a whole."""
-
-    def __init__(self, found: Sequence[Detection], frame: StampedFrame, image: Frame) -> None:
-        self.frame, self._image = frame, image
-        self.boxes = [each.box for each in found]
-        ious = overlaps(self.boxes, self.boxes) - np.eye(len(found))
-        areas = np.array([box.area for box in self.boxes])
-        covered = ious / (1 + ious) * (1 + areas / areas[:, None])
-        self.samples = [
-            Sample(each, signature(image, each.box), 1 - share, frame.seconds)
-            for each, share in zip(found, covered.max(axis=1, initial=0).tolist(), strict=True)
-        ]
-
-    def claim_of(self, track: Track) -> Claim | None:
-        """None until the detector has found the target once."""
-        if not (known := track.detected):
-            return None
-        if not (box := track.box_on(self.frame)):
-            return Claim(known)
-        likeness = float(signature(self._image, box) @ known.signature)
-        return Claim(known, box, likeness, track.score_on(self.frame))
+def tracked_on(track: Track, frame: StampedFrame, view: View) -> Tracked:
+    """`view` is of the tracker's box on that frame."""
+    known, score = track.known, track.trail.on(frame)[1]
+    lowest = track.trail.lowest_score(known.last.seconds, frame.seconds)
+    return Tracked(view.box, score, lowest, known.appearance.similarity(view))
 
 
-def assign(
-    message: Message,
-    claims: Mapping[Track, Claim | None],
-    bystanders: Sequence[DetectedObject],
-    has_company: bool,
-) -> dict[int, Owner]:
-    """The owner of each box that has one, by the box's index."""
-    if not message.samples:
-        return {}
-    tracks, odds = list(claims), _odds(message, claims, bystanders, has_company)
-    everyone = [*(Owner(track, None) for track in tracks), *(Owner(None, b) for b in bystanders)]
-    owners = {column: everyone[row] for row, column in best_pairs(odds).items()}
-    for row, column in best_pairs(_returns(message, tracks, owners, odds)).items():
-        owners[column] = Owner(tracks[row], owners[column].bystander if column in owners else None)
-    return {
-        column: Owner(None, bystander)
-        if _is_a_stranger(message, column, track)
-        else Owner(track, bystander)
-        for column, (track, bystander) in owners.items()
-    }
-
-
-def _is_a_stranger(message: Message, column: int, track: Track | None) -> bool:
-    """After a gap, or with other colours, a user's target must also be known to its own tracker."""
-    if not (track and track.is_chosen and track.detected) or track.is_behind:
-        return False
-    sample, tracked = message.samples[column], track.box_on(message.frame)
-    if tracked and tracked.iou(sample.found.box) >= _FIRST_AGREEING_IOU:
-        return False
-    if track.rules_out(message.frame, sample.found.box):
-        return True
-    looks = sample.signature @ track.detected.signature
-    if looks >= _UNLIKE * sample.clear and not track.detected.is_missed:
-        return False
-    least = np.interp(looks, (_UNLIKE, _ALIKE), _LEAST_LIKENESS)
-    return bool(track.likeness(message.frame, sample.found.box) < least)
-
-
-def _odds(
-    message: Message,
-    claims: Mapping[Track, Claim | None],
-    bystanders: Sequence[DetectedObject],
-    has_company: bool,
+def score_pairs(
+    classifier: PairClassifier,
+    layout: Layout,
+    found: Sequence[Detection],
+    targets: Targets,
+    frame: StampedFrame,
+    image: Frame,
 ) -> Floats:
-    """(tracks and then bystanders, boxes)"""
-    everyone = [*claims.values(), *map(Claim, bystanders)]
-    odds = np.full((len(everyone), len(message.boxes)), -np.inf)
-    if met := {row: claim for row, claim in enumerate(everyone) if claim}:
-        odds[list(met)] = affinity.odds(list(met.values()), message.samples)
-    odds += _ALONE_ODDS * (not has_company)
-    for row, (track, claim) in enumerate(claims.items()):
-        box = track.box_on(message.frame)
-        ious = overlaps([box], message.boxes)[0] if box else np.zeros(len(message.boxes))
-        if not claim:
-            odds[row] = np.where(ious < _FIRST_AGREEING_IOU, -np.inf, _FIRST_ODDS * ious)
-        is_other_class = np.array([not track.may_be(sample.found) for sample in message.samples])
-        odds[row, is_other_class & (ious < _RELABELLED_IOU)] = -np.inf
-        if claim:
-            odds[row, list(map(claim.detected.rejects, message.samples))] = -np.inf
-    return odds
+    """The log odds (objects, boxes). They are minus infinity outside the gate."""
+    views, log_odds = layout.views, np.full((len(layout.objects), len(found)), -math.inf)
+    colours = np.array([view.colours for view in views])
+    places = np.array([view.box.centre for view in views])
+    doubtful = list[tuple[int, int, Track, Cues]]()
+    for row, known in enumerate(layout.objects):
+        track, tracked = targets.get(known), None
+        nearest = _nearest(places, layout.expected[row].centre, TUNING.nearest_boxes)
+        columns = {n for n in nearest if known.motion.is_in_gate(complex(*places[n]))}
+        if track:
+            if box := track.box_on(frame):
+                tracked = tracked_on(track, frame, view_of(image, box, frame.seconds))
+                columns.update(_nearest(places, box.centre, 1))
+            alike = np.array(kernels.matrix_product(colours, known.appearance.recent))
+            columns.update(np.argsort(-alike, kind="stable")[: TUNING.likest_boxes].tolist())
+            columns = {n for n in columns if _is_allowed(track, tracked, found[n])}
+        for column in sorted(columns):
+            cues = layout.cues(row, column, tracked)
+            log_odds[row, column] = classifier.log_odds(cues, known, views[column])
+            if track and track.is_chosen and cues.tracked_overlap < TUNING.agreeing_iou:
+                doubtful.append((row, column, track, cues))
+    # A tracker knows its target best but is slow to ask, so it gets only the likeliest boxes.
+    doubtful.sort(key=lambda pair: -log_odds[pair[:2]])
+    for row, column, track, cues in doubtful[: TUNING.examined_boxes]:
+        if log_odds[row, column] > TUNING.examine_level and not track.is_behind:
+            cues = cues._replace(is_examined=1.0, likeness=track.likeness(frame, found[column].box))
+            log_odds[row, column] = classifier.log_odds(cues, track.known, views[column])
+    return log_odds
 
 
-def _returns(
-    message: Message, tracks: Sequence[Track], owners: Mapping[int, Owner], odds: Floats
-) -> Floats:
-    """Gains (tracks, boxes) for the targets left over, among what was never seen beside them."""
-    gains, unexplained = np.zeros((len(tracks), len(message.boxes))), []
-    served = {owner.track for owner in owners.values()}
-    for row, track in enumerate(tracks):
-        for column, sample in () if track in served else enumerate(message.samples):
-            owner = owners.get(column)
-            if track.detected and track.detected.rejects(sample):
-                continue
-            if track.may_be(sample.found) and _is_open_to(track, owner, message.frame):
-                gains[row, column] = odds[row, column] - _RETURN_ODDS
-                is_missing = not (track.is_tracking or track.is_behind)
-                if gains[row, column] <= 0 and is_missing and (track.is_chosen or not owner):
-                    looks = sample.signature @ track.detected.signature if track.detected else 1
-                    unexplained.append((track.is_chosen, float(looks), row, column))
-    # However far off a box is, it is the target's if the target's own tracker knows it.
-    for *_, row, column in sorted(unexplained, reverse=True)[:_MOST_EXAMINED]:
-        likeness = tracks[row].likeness(message.frame, message.boxes[column])
-        gains[row, column] = likeness - _RECOVERY_LIKENESS
-    return gains
+def assign(layout: Layout, log_odds: Floats, targets: Targets) -> list[KnownObject]:
+    """The owner of each box. One that no object gets starts a new one."""
+    gains = log_odds - TUNING.assign_level
+    for row, column in np.argwhere(gains > 0).tolist():
+        track = targets.get(layout.objects[row])
+        if track and track.is_chosen:
+            gains[row, column] *= log_odds[row, column] > _level(track, layout.views[column])
+            # A new one comes last. It may have been drawn on an object, and must take that over.
+            gains[row, column] *= 1 if track.known.hits else _LAST
+    rows = {column: row for row, column in best_pairs(gains).items()}
+    return [
+        layout.objects[rows[column]] if column in rows else KnownObject(view)
+        for column, view in enumerate(layout.views)
+    ]
 
 
-def _is_open_to(track: Track, owner: Owner | None, frame: StampedFrame) -> bool:
-    if not (owner and owner.bystander):
-        return not owner
-    if track.detected:
-        return not owner.bystander.is_other_than(track.detected)
-    # A user may well have drawn the box around what was a bystander until then.
-    is_new = track.is_tracking and frame.seconds - track.started_at < _NEW_SECONDS
-    return is_new or owner.bystander.first_seconds > track.seen_at
+def reidentify(
+    layout: Layout,
+    log_odds: Floats,
+    targets: Targets,
+    owners: Sequence[KnownObject],
+    seconds: float,
+) -> dict[int, KnownObject]:
+    """The boxes whose owners have turned out to be targets that were missing, and those targets.
+
+    One box seldom proves who has come back, so the log odds are averaged over an object's boxes.
+    It has been so many `seconds` since the last message.
+    """
+    rate, gains = rate_over(seconds, TUNING.merge_seconds), np.zeros(log_odds.shape)
+    for row, known in enumerate(layout.objects):
+        if not (track := targets.get(known)) or known in owners:
+            continue
+        earlier, known.candidates = known.candidates, {}
+        level = TUNING.merge_level if track.is_chosen else TUNING.renaming_level
+        is_new = track.has_box and not known.hits  # a user has just drawn it there
+        for column in np.flatnonzero(log_odds[row] > -math.inf).tolist():
+            if _may_take_over(track, owner := owners[column], targets.get(owner)):
+                mean = earlier.get(owner.appearance, level - TUNING.merge_doubt)
+                mean += max(rate, is_new) * (float(log_odds[row, column]) - mean)
+                known.candidates[owner.appearance], gains[row, column] = mean, mean - level
+    return {column: layout.objects[row] for row, column in best_pairs(gains).items()}
+
+
+def _may_take_over(track: Track, other: KnownObject, its_track: Track | None) -> bool:
+    if other.appearance in track.known.distractors or (its_track and its_track.is_chosen):
+        return False
+    since = max(track.known.last.seconds, other.seconds - TUNING.renaming_seconds)
+    return not its_track or track.is_chosen or other.first.seconds > since
+
+
+def _level(track: Track, view: View) -> float:
+    """The log odds from which a user's target takes a box."""
+    known = track.known
+    if track.is_tracking:
+        return TUNING.chosen_level
+    if known.is_missed:
+        return TUNING.return_level
+    is_on_course = known.hits and known.motion.is_in_gate(complex(*view.box.centre))
+    return TUNING.chosen_level if is_on_course else TUNING.merge_level
+
+
+def _nearest(places: Floats, place: tuple[float, float], count: int) -> list[int]:
+    x, y = (places - place).T
+    nearest: list[int] = np.argsort(x * x + y * y, kind="stable")[:count].tolist()
+    return nearest
+
+
+def _is_allowed(track: Track, tracked: Tracked | None, found: Detection) -> bool:
+    iou = tracked.box.iou(found.box) if tracked else 0.0
+    if tracked and not track.known.hits and iou < TUNING.first_iou:
+        return False
+    return track.may_be(found) or iou >= TUNING.relabelled_iou

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,13 +10,8 @@ import numpy as np
 
 from patchcsk_ros.pipeline.affinity import overlaps
 from patchcsk_ros.pipeline.track import Track
+from patchcsk_ros.pipeline.tuning import TUNING
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.result import TrackResult
-
-_CROSSING_IOU = 0.2  # also keeps a part, such as a face, from counting as behind its whole
-SAME_IOU = 0.6
-_DISOWN_SECONDS = 0.3
-_LEAD_MEMORY = 0.9
 
 
 @dataclass
@@ -35,28 +31,30 @@ class Crossings:
         earlier, self._known = self._known, {}
         if len(seen := [track for track in tracks if track.is_tracking]) < 2:
             return
-        results = [track.result for track in seen]
-        ious = np.triu(overlaps(*[[result.box for result in results]] * 2), 1)
-        for a, b in np.argwhere(ious > _CROSSING_IOU).tolist():
-            pair = seen[a], seen[b]
+        boxes = [track.box for track in seen]
+        ious = overlaps(boxes, boxes)
+        for a, b in np.argwhere(ious > TUNING.crossing_iou).tolist():
+            if a >= b:
+                continue
+            pair, is_same = (seen[a], seen[b]), bool(ious[a, b] >= TUNING.same_iou)
             # Where one turns up right on the other, the one that was there has the better claim.
-            claim = np.sign(seen[a].seen_at - seen[b].seen_at) or float(ious[a, b] > SAME_IOU)
+            claim = np.sign(seen[a].seen_at - seen[b].seen_at) or float(is_same)
             crossing = self._known[pair] = earlier.get(pair) or _Crossing(claim, seconds)
-            if seconds - crossing.apart_at <= _DISOWN_SECONDS:  # after that, the verdict stands
-                lead = _fit(results[a], results[b].box) - _fit(results[b], results[a].box)
-                crossing.lead = _LEAD_MEMORY * crossing.lead + lead
+            is_settled = seconds - crossing.apart_at > TUNING.duplicate_seconds
+            if not is_settled:
+                lead = _fit(seen[a], boxes[b]) - _fit(seen[b], boxes[a])
+                crossing.lead = TUNING.lead_memory * crossing.lead + lead
             behind = pair[int(crossing.lead >= 0)]
             behind.tracker.forget()
-            if ious[a, b] < SAME_IOU:
+            behind.is_duplicate |= is_same
+            if not is_same:
                 crossing.apart_at = seconds
-                continue
-            behind.is_duplicate = True
-            if seconds - crossing.apart_at > _DISOWN_SECONDS:
+            elif is_settled:
                 behind.tracker.disown()
 
 
-def _fit(result: TrackResult, other: Box) -> float:
-    """The mean confidence of the patches, by how much of each lies under the other box."""
-    shares = [patch.box.intersection(other).area for patch in result.patches]
-    total = sum(share * p.confidence for share, p in zip(shares, result.patches, strict=True))
-    return total / (sum(shares) or 1)
+def _fit(track: Track, other: Box) -> float:
+    """The mean confidence of its patches, by how much of each lies under the other box."""
+    parts = [(p.box.intersection(other).area, p.confidence) for p in track.result.patches]
+    total = math.fsum(area * confidence for area, confidence in parts)
+    return total / (math.fsum(area for area, _ in parts) or 1)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from patchcsk_ros.pipeline.crossings import SAME_IOU, Crossings
+from patchcsk_ros.pipeline.crossings import Crossings
 from patchcsk_ros.pipeline.detections import Detection, usable
 from patchcsk_ros.pipeline.frame_result import Target
 from patchcsk_ros.pipeline.handoff import Handoff
 from patchcsk_ros.pipeline.history import History, StampedFrame
 from patchcsk_ros.pipeline.log import Log
+from patchcsk_ros.pipeline.scoring import shipped
 from patchcsk_ros.pipeline.settings import Settings
 from patchcsk_ros.pipeline.table import Table
 from patchcsk_ros.pipeline.timeline import SECOND
 from patchcsk_ros.pipeline.track import HOPS, Track
-from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.pipeline.tuning import TUNING
+from patchcsk_ros.tracking.box import Box, check_box_in_frame
 
 # Tracks that are behind share so many steps of catching up, between one frame and the next.
 CATCH_UP_STEPS = 24
@@ -26,12 +28,13 @@ _SHOWN_NS = SECOND
 class Targets:
     def __init__(self, settings: Settings, log: Log) -> None:
         self.settings, self.table, self._log = settings, Table(), log
+        self.classifier = shipped()  # another takes effect with `forget`
         self.forget()
 
     def forget(self) -> None:
         """Drops every target, and all that is known of other objects."""
         self.table.shrink_to(0)
-        self._handoff, self._crossings = Handoff(self.table), Crossings()
+        self._handoff, self._crossings = Handoff(self.table, self.classifier), Crossings()
         self._steps_left = CATCH_UP_STEPS
 
     def measure(self, frame: StampedFrame, history: History) -> None:
@@ -42,7 +45,7 @@ class Targets:
             is_any_behind |= (was_behind := track.is_behind)
             track.queue(frame, len(history))
             if was_behind:
-                track.thin(HOPS if track.detected else _MOST_BEHIND)
+                track.thin(HOPS if track.known.hits else _MOST_BEHIND)
                 continue
             track.step(may_search=searches > 0)
             if searches and not (track.has_box or track.is_resting):
@@ -52,7 +55,7 @@ class Targets:
 
     def conclude(self, frame: StampedFrame) -> tuple[Target, ...]:
         """Holds the boxes against each other, and gives up those long missing."""
-        self._handoff.watch(frame, may_silence=self.settings.method != "paper")
+        self._handoff.verify(frame, self.settings)
         self._crossings.resolve(self._selected_first(), frame.seconds)
         for track in self.table:
             track.conclude(frame)
@@ -88,11 +91,13 @@ class Targets:
         """
         if name and name in self.table:
             raise ValueError("that id is in use")
-        track = Track(self.settings, found, frames, name or "")
+        check_box_in_frame(found.box, frames[0].image.width, frames[0].image.height)
+        known = self._handoff.new_object(found.box, frames[0])
+        track = Track(self.settings, found, known, frames, name or "")
         track.is_chosen = True
         for other in self.table:
             box = None if other.is_chosen and name is not None else other.box_on(frames[0])
-            if box and box.iou(found.box) > SAME_IOU:
+            if box and box.iou(found.box) > TUNING.same_iou:
                 self.table.remove(other)
         self.table.add(track, self.settings.max_targets)
         self.table.has_user_chosen = True
@@ -109,9 +114,9 @@ class Targets:
 
     def pick(self, x: float, y: float, history: History) -> None:
         """Selects the smallest target or detector's box at a point, and starts it if need be."""
-        tracked = {track.detected: track for track in self.table if track.detected}
+        tracked = {track.known: track for track in self.table}
         choices: list[tuple[Box, Track | int]] = [
-            (track.result.box, track) for track in self.table if track.is_tracking
+            (track.box, track) for track in self.table if track.is_tracking
         ]
         for index, found in enumerate(self.detections_shown(history.newest)):
             choices.append((found.box, tracked.get(self._handoff.latest[index][1], index)))
@@ -122,7 +127,7 @@ class Targets:
         if isinstance(choice, int):
             found, known = self._handoff.latest[choice]
             choice = self.start(found, "", history.since(self._handoff.latest_stamp_ns) or [])
-            choice.detected = known
+            choice.known = known
         self.table.select(choice)
 
     def configure(self, settings: Settings) -> None:

@@ -9,6 +9,7 @@ import pytest
 
 from patchcsk_ros import Box
 from patchcsk_ros.evaluation.datasets import find_targets
+from patchcsk_ros.pipeline import scoring as pair_scoring
 from patchcsk_ros.sim.painting import clutter
 from patchcsk_ros.tracking import scoring
 from patchcsk_ros.tracking.frame import ArrayFrame
@@ -16,6 +17,8 @@ from patchcsk_ros.tracking.network import inputs
 from patchcsk_ros.tracking.network.inference import Network, shipped
 from support.scenes import drift, picture
 from training import layers, reference
+from training.association import examples as pairs
+from training.association.crowds import staged
 from training.classifier.examples import run
 from training.examples import KINDS, SAMPLES, Examples, Material
 from training.figures import figure
@@ -109,6 +112,32 @@ def test_a_scenes_truth_is_where_the_tracker_finds_the_target(folder, photos, tm
     runs = [run(mix.scene(sources, seed, kind), scoring.shipped()) for seed in [*range(8), 0]]
     assert np.median([each.measures.precision for each in runs]) > 0.8
     np.testing.assert_equal(runs[0].rows, runs[-1].rows)
+
+
+def test_the_shipped_pair_classifier_tells_new_scenes_apart(folder, photos, tmp_path):
+    add_arguments(parser := argparse.ArgumentParser())
+    options = [str(each) for each in (folder, "--photos", *photos, "--work", tmp_path)]
+    sources, classifier = read_sources(parser.parse_args(options)), pair_scoring.shipped()
+    randoms = [np.random.default_rng(seed) for seed in [*range(12), 0]]
+    runs = [pairs.run(staged(sources, random, True), classifier, random) for random in randoms]
+    np.testing.assert_equal(runs[0], runs[-1])
+    rows, label = np.vstack(runs), pairs.COLUMNS.index("label")
+    taken = np.array([classifier.log_odds(row[:label], None, None) > 0 for row in rows])
+    assert taken[rows[:, label] == 1].mean() > 0.9
+    assert taken[rows[:, label] == 0].mean() < 0.1
+
+
+def test_fitted_pair_weights_give_the_same_answers_in_the_pipeline():
+    pytest.importorskip("sklearn")
+    from training.association import fitting
+
+    label = pairs.COLUMNS.index("label")
+    rows = np.random.default_rng(0).uniform(2, 5, (4000, len(pairs.COLUMNS))).astype(np.float32)
+    rows[:, label] = rows[:, 0] > rows[:, 1]
+    classifier = pair_scoring.PairClassifier(weights := fitting.fit(rows))
+    found = np.array([classifier.log_odds(row[:label], None, None) for row in rows])
+    np.testing.assert_allclose(found, fitting.log_odds(weights, rows), atol=1e-3)
+    assert np.mean((found > 0) == rows[:, label]) > 0.9
 
 
 def test_targets_that_share_footage_are_validated_together():
