@@ -71,10 +71,11 @@ class VideoFile:
         flags = {"movflags": "+faststart"} if suffix in (".mp4", ".mov") else {}
         self._container = av.open(str(self._path.absolute()), "w", container_options=flags)
         self._container.metadata["comment"] = _TAG
-        self._stream = stream = self._container.add_stream(codec, self._rate, options=options)
-        stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, layout
-        stream.thread_count = 1
-        stream.codec_context.sample_aspect_ratio = self._pixel_aspect
+        self._stream = self._container.add_stream(codec, self._rate, options=options)
+        encoder = self._stream.codec_context
+        encoder.width, encoder.height = width + width % 2, height + height % 2
+        encoder.pix_fmt, encoder.thread_count = layout, 1
+        encoder.sample_aspect_ratio = self._pixel_aspect
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -62,6 +62,7 @@ class _Video:
         decoder.options, decoder.thread_count = dict(_EXACT), 1
         self._seconds = (self._container.duration or 0) / av.time_base
         self._ends: dict[int, int] = {}  # of each stream so far, in its own time base
+        self._sound_start = 0.0  # before 0 by its encoder's delay
         self._lost = 0  # packets that gave no frame, and have no row yet
         self._orientation: Orientation | None = None
         self.rate = plausible_rate(float(stream.average_rate or stream.guessed_rate or 0))
@@ -119,6 +120,8 @@ class _Video:
                 if (time := packet.dts if packet.pts is None else packet.pts) is not None:
                     end = time + (packet.duration or 0)
                     self._ends[index] = max(end, self._ends.get(index, end))
+                    if time < 0 and packet.stream.type == "audio":
+                        self._sound_start = min(self._sound_start, float(time * packet.time_base))
                 if index == self._stream.index and packet.size:
                     yield packet
 
@@ -154,7 +157,7 @@ class _Video:
         stated = float(video.duration * video.time_base) if video.duration else math.inf
         picture = min(ends.get(video.index, 0) - shown_from, stated)
         # Containers differ in whether their duration counts from 0 or from their first packet.
-        first = min((container.start_time or 0) / av.time_base, 0)
+        first = min((container.start_time or 0) / av.time_base, self._sound_start)
         if max(ends.values(), default=0) - first < promised - slack:
             part = f"{decoded:.2f} of {promised:.2f} s"
             raise ValueError(f"{path} is cut short: it ends after {part}")
@@ -164,4 +167,7 @@ class _Video:
 
 
 def _opened(path: Path) -> Any:
-    return av.open(str(path.resolve()), metadata_errors="replace")
+    try:
+        return av.open(str(path.resolve()))
+    except UnicodeDecodeError:  # of a tag; PyAV 19 bears that, and has no such option
+        return av.open(str(path.resolve()), metadata_errors="replace")

@@ -117,6 +117,11 @@ class _Module(ast.NodeTransformer):
             return self._modules[name].names[node.attr]
         return ast.Name("sqrt") if ast.unparse(node) == "math.sqrt" else self.generic_visit(node)
 
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        """Cython 0.29.28 cannot subscript a type at run time."""
+        is_generic = ast.unparse(node.value) in {"dict", "list", "set", "tuple"}
+        return node.value if is_generic else self.generic_visit(node)
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.target, ast.Name) and (typed := self._c_type(node.annotation)):

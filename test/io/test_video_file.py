@@ -193,3 +193,10 @@ for shot in open_footage(pathlib.Path(sys.argv[1])).shots:
     command = [sys.executable, "-c", program, with_display_matrix(video, 0, 1, -1, 0)]
     played = np.frombuffer(subprocess.check_output(command), np.uint8)
     assert cv2.absdiff(played, np.ravel(FRAMES)).mean() < 8
+
+
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path):
+    video = encode_video(tmp_path / "a.mkv", FRAMES, "ffv1", "yuv420p")
+    plain = checksum(video)
+    video.write_bytes(video.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert checksum(video) == plain

@@ -14,7 +14,7 @@ def write_video(path, frames, sound_seconds=0, trimmed_frames=0):
     flags = {"movflags": "+faststart"} if path.suffix == ".mp4" else {}
     with av.open(str(path), "w", container_options=flags) as container:
         video = container.add_stream("libx264", RATE, options={"crf": "12"})
-        video.height, video.width = frames[0].shape[:2]
+        video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
         sound = container.add_stream("aac", SAMPLES) if sound_seconds else None
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
@@ -42,8 +42,9 @@ def encode_video(path, frames, codec="libx264", layout="yuv420p", options=None, 
             if isinstance(frame, np.ndarray):
                 frame = av.VideoFrame.from_ndarray(frame, format="bgr24")
             if not index:
-                video.width, video.height, video.pix_fmt = frame.width, frame.height, layout
-                video.codec_context.sample_aspect_ratio = aspect or Fraction(1)
+                encoder = video.codec_context
+                encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, layout
+                encoder.sample_aspect_ratio = aspect or Fraction(1)
             frame.pts, frame.time_base = index, Fraction(1, RATE)
             container.mux(video.encode(frame))
         container.mux(video.encode())

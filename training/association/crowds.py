@@ -28,6 +28,7 @@ _AWAY_RATE = 5  # frames a second, once the target has been away for a second; t
 
 Random = np.random.Generator
 Looks = Callable[[float], Layer]
+Way = Callable[[float], complex]
 
 
 class Crowd(NamedTuple):
@@ -111,21 +112,21 @@ def staged(sources: Sources, random: Random, is_brief: bool) -> Iterator[Crowd]:
     looks.append(_one(sources, "patterns", random))  # an occluder, which no detector reports
     speeds = [0, 0, 0.4, 1] if is_brief else [0, 0.4, 1, 2.5]
     speed, stretch = random.choice(speeds) * side, math.exp(random.normal(-0.1, 0.25))
-    shape, ways = Region(0, 0, side * stretch, side / stretch), []
+    shape, ways = Region(0, 0, side * stretch, side / stretch), list[Way]()
     for number in range(count + 1):
         place = complex(*random.uniform(0.12, 0.88, 2) * (_WIDTH, _HEIGHT))
         if number and random.random() < 0.5:  # it meets the target, often just as that leaves
             meets = random.choice([leaves, random.uniform(leaves, end)])
             way = _way(0j, max(speed, side * (has_twins or random.random() < 0.7)), random)
             place = ways[TARGET](meets) + complex(*random.normal(0, 0.4 * side, 2)) - way(meets)
-            ways.append(lambda t, place=place, way=way: place + way(t))
+            ways.append(_shifted(way, place))
         else:
             ways.append(_way(place, speed, random))
     gaps = [(leaves, leaves + away), *(_gap(leaves, end, has_twins, random) for _ in ways[1:])]
     is_swapped = away > 0.5 and count > 1 and not has_twins and random.random() < 0.35
     if is_swapped:  # another takes the target's place from one frame to the next
         beside = complex(*random.normal(0, 0.2 * side, 2))
-        ways[1], gaps[1] = lambda t: ways[TARGET](t) + beside, (-1, leaves)
+        ways[1], gaps[1] = _shifted(ways[TARGET], beside), (-1, leaves)
     gaps[-1] = (-1, 0.3 if random.random() < 0.3 else end)
     back = _way(complex(*random.uniform(0.12, 0.88, 2) * (_WIDTH, _HEIGHT)), speed, random)
     is_elsewhere = is_swapped or random.random() < 0.55
@@ -167,10 +168,18 @@ def _brief_plan(random: Random) -> _Plan:
     return _Plan(rate, leaves, away, leaves + away + 0.4, count)
 
 
-def _way(start: complex, speed: float, random: Random) -> Callable[[float], complex]:
+def _way(start: complex, speed: float, random: Random) -> Way:
     rates, phases = random.uniform(0.6, 1.8, 2), random.uniform(0, math.tau, 2)
     reach = speed / rates * (1, 0.4) * random.uniform(0.3, 1, 2)
     return lambda t: start + complex(*(reach * (np.sin(rates * t + phases) - np.sin(phases))))
+
+
+def _shifted(way: Way, shift: complex) -> Way:
+    return lambda t: way(t) + shift
+
+
+def _tinted(looks: Looks, like: Layer) -> Looks:
+    return lambda t: tinted_like(looks(t), like)
 
 
 def _gap(leaves: float, end: float, is_twin: bool, random: Random) -> tuple[float, float]:
@@ -201,7 +210,7 @@ def _family(
         return [looks[TARGET]] * min(count, 3) + looks[3:], True
     if draw < 0.4:
         first = looks[TARGET](0)
-        looks[1:] = [lambda t, own=own: tinted_like(own(t), first) for own in looks[1:]]  # type: ignore[misc]
+        looks[1:] = [_tinted(own, first) for own in looks[1:]]
     return looks, False
 
 

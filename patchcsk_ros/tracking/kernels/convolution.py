@@ -85,6 +85,7 @@ def network_layer(weights: Any, biases: Any) -> Any:
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
 def layer_of(
     weights: cython.p_float,
     input_step: cython.int,
@@ -92,7 +93,7 @@ def layer_of(
     inputs: cython.int,
     outputs: cython.int,
     biases: cython.p_float,
-) -> Any:
+) -> object:
     if inputs % 2 or inputs > _MOST_INPUTS:
         raise ValueError(f"a layer cannot have {inputs} inputs")
     width: cython.Py_ssize_t = padded(outputs)
