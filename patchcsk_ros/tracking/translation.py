@@ -33,7 +33,9 @@ def pickled(thing, names):
     state = {name: getattr(thing, name) for name in names.split()}
     return copyreg.__newobj__, (type(thing),), (getattr(thing, "__dict__", None), state)
 def replaced(record, changes):
-    return type(record)(**{**dict(zip(record._fields, record)), **changes})
+    values = dict(zip(record._fields, record))
+    values.update(changes)
+    return type(record)(**values)
 """
 _CLOSURES = ast.Lambda, ast.GeneratorExp, ast.Yield, ast.YieldFrom
 
@@ -119,7 +121,7 @@ class _Module(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         """Cython 0.29.28 cannot subscript a type at run time."""
-        is_generic = ast.unparse(node.value) in {"dict", "list", "set", "tuple"}
+        is_generic = ast.unparse(node.value) in {"Sequence", "dict", "list", "set", "tuple"}
         return node.value if is_generic else self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
@@ -160,6 +162,9 @@ class _Module(ast.NodeTransformer):
             body += [ast.Assign([n.target], n.value) for n in fields.values() if n.value]
             texts = {name: ast.unparse(field.annotation) for name, field in fields.items()}
             extra = ast.parse(f"__annotations__ = {texts}" if fields else "").body
+        if node.name in _TUPLES:  # nor can it derive a class from a function
+            node.bases = [ast.Name(f"NamedTuple({node.name!r}, {list(texts.items())})")]
+            extra += ast.parse("__slots__ = ()").body
         if node.name in self._types:
             node.decorator_list = [ast.Name("cython.no_gc"), ast.Name("cython.cclass")]
         node.body = [
