@@ -138,7 +138,7 @@ setup(
             f"{NAME}.tracking._step",
             sources=[],
             define_macros=[("CYTHON_CCOMPLEX", "0")],  # C's own would call the compiler's library
-            extra_compile_args=[*FLAGS, "-O1"],  # more takes twice as long to build, for no gain
+            extra_compile_args=[*FLAGS, "-O1"],  # it builds sooner, and has little arithmetic
         ),
         *(
             Extension(

@@ -74,6 +74,9 @@ def owner_of(
 def _may_have_come(now: Moment, target: Target, region: Region) -> bool:
     """The gate. Where there are many twins, the target must also be likelier there than another."""
     course, twins = target.course, target.distractors.twins
+    p, growth = now.parameters, abs(log(region.side / course.side))
+    if target.is_rigid and growth > p.gate_growth * (1 + course.unseen) + course.deviation:
+        return False
     if twins > 1:
         area = now.frame.width * now.frame.height / square(course.side)
         return course.nearness(region.centre) > log(math.tau * (twins - 1) / area)

@@ -71,9 +71,10 @@ class Distractors:
         is_shared: bool = False,
     ) -> None:
         p = now.parameters
-        if any(region.sides_to(each) < _SAME_PLACE for each in self.in_sight()):
-            return
         is_twin = is_shared or similarity > p.twin_correlation
+        if any(region.sides_to(each) < _SAME_PLACE for each in self.in_sight(is_twin)):
+            return
+        self.known = [d for d in self.known if d.is_twin or d.region.sides_to(region) > _SAME_PLACE]
         # A twin that has been out of sight is more likely back than joined by another.
         missing = [d for d in self.known if d.is_twin and d.motion.unseen and is_twin]
         missing = [

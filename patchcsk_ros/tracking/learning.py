@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
-from patchcsk_ros.tracking.cues import APPEARANCE_CUES, NAMES
+from patchcsk_ros.tracking.cues import APPEARANCE_CUES, NAMES, usual_fit
 from patchcsk_ros.tracking.exact import rate_over
 from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.memory import Usual
@@ -77,15 +77,19 @@ def _remember(now: Moment, target: Target, evidence: Evidence, seconds: float) -
     mean = [old + rate * (new - old) for old, new in zip(mean or cues, cues, strict=True)]
     target.usual = Usual(mean, certain_for)
     target.memory.confirm(now, lead.appearance, lead.region, target.usual)
+    target.is_rigid = usual_fit(target.memory.trusted) > p.exact_fit
 
 
 def _survey(now: Moment, target: Target, proposer: Proposer, evidence: Evidence) -> None:
-    """For distractors: close by if the localizer has a second peak, and farther off in turn."""
-    p, seen, region = now.parameters, evidence.sighting, None
-    if evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
-        region = proposer.twin_beside(seen)
-    if not region and (now.time - target.surveyed_at >= p.survey_seconds or not target.surveys):
+    """For distractors: close by if there is a sign of one, and farther off in turn."""
+    p, seen = now.parameters, evidence.sighting
+    is_touched = target.is_rigid and seen.comparison.fit < p.exact_fit
+    if is_touched or evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
+        twin = proposer.twin_beside(seen.parts.region, is_touched)
+        if twin:
+            target.distractors.add(now, twin, Thumbnail.of(now.frame, twin), 1.0)
+    if now.time - target.surveyed_at >= p.survey_seconds or not target.surveys:
         target.surveyed_at, region = now.time, proposer.look_alike(seen.candidate.peak)
-    if region:
-        thumbnail = Thumbnail.of(now.frame, region)
-        target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))
+        if region:
+            thumbnail = Thumbnail.of(now.frame, region)
+            target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))

@@ -86,6 +86,10 @@ class Motion:
         self.velocity *= kept
         self.unseen += seconds
 
+    def widen(self, shift: complex) -> None:
+        """All of this shift may be an error, and of the same sign as the last one."""
+        self._of_place = square(math.sqrt(self._of_place) + length(shift) / self.side)
+
     def update(self, region: Region) -> None:
         p, innovation, deviation = self._parameters, region.centre - self.place, self.deviation
         # Only the share of the innovation that the filter did not expect is jitter.

@@ -43,6 +43,7 @@ class Parameters(NamedTuple):
     gate_deviations: float = 3.0
     gate_sides: float = 1.0
     gate_speed: float = 2.5
+    gate_growth: float = 0.2  # of the logarithm of a rigid target's size: at once, and a second
     margin: float = 1.2  # the log likelihood by which a claim must lead another
     clear_margin: float = 4.0  # and a twin's, after both were out of sight for `least_gap_seconds`
     least_gap_seconds: float = 0.3

@@ -27,6 +27,7 @@ _ANOTHER_PLACE, _SAME_PLACE = 0.12, 0.3  # in sides
 _NEAR_IOU, _ANOTHER_IOU = 0.7, 0.75
 _SURVEY_WAYS, _SURVEY_SIDES = (-1, 1, -1j, -1, 1, 1j), 2.2
 _SURVEY_SIZES = 1, 0.8, 0.9, 1.12, 1.25
+_NEARER_SIZES = 1, 1.2, 1.44
 
 
 class Proposer:
@@ -40,18 +41,14 @@ class Proposer:
 
     def followed(self, track: Track, tracks: Sequence[Track]) -> Evidence | None:
         """The best place around where a track is expected; None if there is nothing at all."""
-        now, p = self._now, self._now.parameters
-        localizer, keyframe = track.appearance.localizer, track.appearance.keyframe
+        now, p, localizer = self._now, self._now.parameters, track.appearance.localizer
         avoid = self._target.distractors.in_sight(twins_only=True)
         twins = [t for t in tracks if t.evidence and t.evidence.sighting.is_twin(p)]
         avoid += [
             t.expected for t in twins if t.expected.sides_to(track.expected) > 2 * _SAME_PLACE
         ]
         candidate = localizer.find(now.frame, track.expected, avoid)
-        # A twin can draw the peak away. The longer the jump, the less it takes to refute it.
-        jump = candidate.region.sides_to(track.expected)
-        least_fit = p.anchor_fit if jump < 2 * _SAME_PLACE else p.outdated_fit
-        if jump > _ANOTHER_PLACE and keyframe.fit(now.frame, track.expected) > least_fit:
+        if self._is_drawn_away(track, candidate.region):
             candidate = localizer.at(candidate.view, track.expected)
         if candidate.peak < _FAINTEST_PEAK or not self._is_in_frame(candidate.region):
             return None
@@ -147,18 +144,17 @@ class Proposer:
         # A part of the target would be followed too, and speak against the target from then on.
         return None if best.box().intersection(lead.box).area else best
 
-    def twin_beside(self, seen: Sighting) -> Region | None:
-        """The localizer's second peak, if it has the target's very picture."""
-        now, target = self._now, self._target
-        rival = target.lead.appearance.localizer.runner_up(
-            seen.candidate, target.distractors.in_sight()
-        )
-        region = seen.parts.region.at(rival.region.centre)
-        around = Surroundings.of(now.frame, region, 1 + 2 * _SAME_PLACE)
-        match = around.match(target.memory.trusted.thumbnail, region.centre, _SAME_PLACE)
-        is_apart = seen.parts.region.sides_to(region.at(match.place)) > 2 * _SAME_PLACE
-        is_twin = match.correlation > now.parameters.twin_correlation
-        return region.at(match.place) if is_twin and is_apart else None
+    def twin_beside(self, region: Region, may_be_nearer: bool) -> Region | None:
+        """The best other place close by, if it has the target's very picture."""
+        sizes = _NEARER_SIZES if may_be_nearer else _NEARER_SIZES[:1]
+        found = [self._best_match(region, size, 1.2, 2 * _SAME_PLACE / size) for size in sizes]
+        _, rough = max(found, key=lambda each: each[0])
+        found = [self._best_match(rough, size, _SAME_PLACE, 0) for size in (1, 0.92, 1.09)]
+        correlation, twin = max(found, key=lambda each: each[0])
+        # A fine pattern aliases in a thumbnail.
+        fit = max(correlation, self._target.lead.appearance.keyframe.fit(self._now.frame, twin))
+        is_apart = region.sides_to(twin) > 2 * _SAME_PLACE
+        return twin if is_apart and fit > self._now.parameters.twin_correlation else None
 
     def scored(self, track: Track, candidate: Candidate, patch_share: float) -> Evidence:
         now, appearance = self._now, track.appearance
@@ -172,6 +168,24 @@ class Proposer:
         if owner_of(now, self._target, track, seen)[0] is not Owner.TARGET:
             return Evidence(seen, Score(-math.inf, 0, cues))
         return Evidence(seen, self._classifier.score(cues, box))
+
+    def _is_drawn_away(self, track: Track, peak: Region) -> bool:
+        """Whether the keyframe refutes a jump to the localizer's peak, which a twin can cause."""
+        frame, p, keyframe = self._now.frame, self._now.parameters, track.appearance.keyframe
+        jump = peak.sides_to(track.expected)
+        if jump < 2 * _SAME_PLACE:
+            return jump > _ANOTHER_PLACE and keyframe.fit(frame, track.expected) > p.anchor_fit
+        is_unlike = self._target.is_rigid and keyframe.fit(frame, peak) < p.changing_fit
+        return is_unlike or keyframe.fit(frame, track.expected) > p.outdated_fit
+
+    def _best_match(
+        self, region: Region, size: float, reach: float, hole: float
+    ) -> tuple[float, Region]:
+        """Of the trusted thumbnail, at so many times the region's size."""
+        sized, thumbnail = region.scaled(size, size), self._target.memory.trusted.thumbnail
+        around = Surroundings.of(self._now.frame, sized, 1 + 2 * reach)
+        match = around.match(thumbnail, region.centre, reach, hole)
+        return match.correlation, sized.at(match.place)
 
     def _corrected(self, track: Track, box: Box, estimate: Estimate, growth: float) -> Region:
         (right, down, wider, taller), rate = estimate.offset, size_rate(self._now.config)

@@ -12,7 +12,6 @@ from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.camera_motion import CameraMotion
 from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.cues import usual_fit
 from patchcsk_ros.tracking.dcf.patch_grid import Matches
 from patchcsk_ros.tracking.exact import sigmoid
 from patchcsk_ros.tracking.frame import Frame
@@ -134,8 +133,7 @@ class RobustMethod:
 
     def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
         """A target that is not rigid can change beyond recognition, so only a twin counts there."""
-        target, p = self._target, self._parameters
-        is_rigid = usual_fit(target.memory.trusted) > p.exact_fit
+        target, p, is_rigid = self._target, self._parameters, self._target.is_rigid
         if not (is_rigid or target.distractors.twins):
             return False
         log_odds = self._log_odds_at(frame, box, config)

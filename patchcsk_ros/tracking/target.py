@@ -26,6 +26,7 @@ class Target:
     is_reported: bool  # on the last frame
     last_level: float  # its log odds, when it was last reported
     is_contested: bool  # a twin has come in front, so the lead may be on either
+    is_rigid: bool  # its keyframe usually fits exactly
     search: Search | None
     usual: Usual
     # Of the last certain frame. The `course` is the lead's filter, which coasts from there.
@@ -73,6 +74,9 @@ class Target:
         for each in self.distractors.known:
             each.motion.predict(seconds, camera)
         self.course.predict(seconds, camera)
+        if self.is_contested and not self.is_reported:  # an occluder can pass for the background
+            for motion in (self.course, *[each.motion for each in self.distractors.known]):
+                motion.widen(camera.shift * (motion.unseen > seconds))
 
     def note_certain(self, now: Moment) -> None:
         self.course, self.certain_losses = self.lead.motion.copy(), now.camera.losses
@@ -93,6 +97,7 @@ class Target:
         self.lead.log_odds = now.parameters.given_level
         self.tracks, self.search, self.usual = [self.lead], None, Usual()
         self.is_reported, self.is_contested, self.last_level = True, False, 0.0
+        self.is_rigid = False
         self.occlusion, self.occluded_for, self.unoccluded = -5.0, 0.0, region
         self.renewed_at = self.fitted_at = now.time
         self.note_certain(now)

@@ -103,10 +103,6 @@ class Localizer:
         view = self.view(frame, centre, self._parameters.tile_cells)
         return self._best(view, centre, None, avoid)
 
-    def runner_up(self, candidate: Candidate, avoid: Sequence[Region]) -> Candidate:
-        """The best other place in the same view."""
-        return self._best(candidate.view, candidate.region, None, [candidate.region, *avoid])
-
     def at(self, view: View, region: Region) -> Candidate:
         """A place that something else has proposed."""
         grid, (x, y) = view.grid, view.cells_to(region)
