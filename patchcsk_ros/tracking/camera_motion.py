@@ -75,6 +75,7 @@ class CameraMotion:
 
     total: complex
     zoom: float
+    is_still: bool  # the last two pictures were the same
     _sample: _Sample
     _window: Region
     _target: Region  # when the window was aimed
@@ -82,6 +83,7 @@ class CameraMotion:
 
     def __init__(self, frame: Frame, target: Region) -> None:
         self.total, self.zoom, self.losses, self._usual_response = 0j, 1.0, 0, 0.5
+        self.is_still = False
         self._aim(frame, target)
         self._flicker = Flicker(self._window, self._sample.levels)
 
@@ -94,6 +96,7 @@ class CameraMotion:
             self._sample,
             _Sample(sample_bgr(frame, self._window, PIXELS, PIXELS)),
         )
+        self.is_still = earlier.levels.tobytes() == self._sample.levels.tobytes()
         shift, response = shift_between(earlier.spectrum, self._sample.spectrum)
         if response >= _LOST_SHARE * self._usual_response and earlier.is_as_colourful(self._sample):
             step = self._step(shift * (response > _CLEAR_RESPONSE), 1.0)

@@ -10,7 +10,7 @@ from functools import partial
 from patchcsk_ros.tracking import fast_path
 from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.camera_motion import CameraMotion
+from patchcsk_ros.tracking.camera_motion import CameraMotion, CameraStep
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.patch_grid import Matches
 from patchcsk_ros.tracking.exact import sigmoid
@@ -41,6 +41,7 @@ class RobustMethod:
     _shown: tuple[Region, Box]  # the last that was reported
     _scored_at: float
     _shown_at: float
+    _still_for: float
     _fast_frames: int
     _reason: Reason  # of the last full step
     _lowest: float  # log odds since the last given box, which heal slowly
@@ -72,6 +73,13 @@ class RobustMethod:
         now = self._now(self._camera.without_flicker(frame, camera), config)
         if self._overlay.first_marks is not None:
             target.lead.appearance.first.fill_in(self._overlay.first_marks)
+        if self._still_for > self._parameters.test_seconds and not self._camera.is_still:
+            # The camera may have been frozen, while the world went on.
+            target.coast(self._still_for, CameraStep())
+        is_counted = (
+            self._camera.is_still and target.is_reported
+        )  # or else the filters coast anyway
+        self._still_for = self._still_for + seconds if is_counted else 0.0
         target.predict(now, seconds, camera)
         if camera.is_recoloured and target.is_reported and target.occlusion < 0:
             target.put(now, now.kept_in(target.lead.expected))  # no model knows it any more
@@ -157,7 +165,7 @@ class RobustMethod:
 
     def _begin(self) -> None:
         self._scored_at = self._shown_at = self._time
-        self._reason = Reason.LOW_SCORE
+        self._reason, self._still_for = Reason.LOW_SCORE, 0.0
         self._fast_frames, self._learning, self._lowest = 0, None, self._parameters.given_level
         self._shown = self._target.lead.region, self._target.lead.box
 
