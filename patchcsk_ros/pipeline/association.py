@@ -66,8 +66,12 @@ def score_pairs(
     doubtful.sort(key=lambda pair: -log_odds[pair[:2]])
     for row, column, track, cues in doubtful[: TUNING.examined_boxes]:
         if log_odds[row, column] > TUNING.examine_level and not track.is_behind:
-            cues = cues._replace(is_examined=1.0, likeness=track.likeness(frame, found[column].box))
-            log_odds[row, column] = classifier.log_odds(cues, track.known, views[column])
+            # No cue tells a twin from the target. Only the tracker's filters have kept them apart.
+            if (likeness := track.likeness(frame, found[column].box)) is None:
+                log_odds[row, column] = -math.inf
+            else:
+                cues = cues._replace(is_examined=1.0, likeness=likeness)
+                log_odds[row, column] = classifier.log_odds(cues, track.known, views[column])
     return log_odds
 
 

@@ -15,6 +15,7 @@ from patchcsk_ros.pipeline.images.raw import decode_raw
 from patchcsk_ros.pipeline.pipeline import Pipeline
 from patchcsk_ros.pipeline.timeline import stamp_of
 from patchcsk_ros.tracking.box import Box
+from patchcsk_ros.tracking.exact import cos_and_sin
 
 DETECTOR_TYPES = (
     "vision_msgs/msg/Detection2DArray",
@@ -98,5 +99,5 @@ def read_detection(message: Any) -> Detection:
 def _upright(pose: Any, width: float, height: float) -> Box:
     centre = getattr(pose, "position", pose)
     theta = pose.theta if math.isfinite(pose.theta) else math.nan  # such a box is refused later
-    cos, sin = abs(math.cos(theta)), abs(math.sin(theta))
+    cos, sin = map(abs, cos_and_sin(theta))
     return Box.around(centre.x, centre.y, width * cos + height * sin, width * sin + height * cos)

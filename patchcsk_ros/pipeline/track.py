@@ -171,7 +171,7 @@ class Track:
         """Whether their classes agree."""
         return not (self.class_id and found.class_id) or found.is_of([self.class_id])
 
-    def likeness(self, frame: StampedFrame, box: Box) -> float:
+    def likeness(self, frame: StampedFrame, box: Box) -> float | None:
         """The score that the tracker would give a detector's box."""
         image = self._exposure.apply(frame.image, box, in_sight=False)
         return self.tracker.likeness(image, moved(box, -self._correction.bias))

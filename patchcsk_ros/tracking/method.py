@@ -43,10 +43,6 @@ class Method(Protocol):
         """Takes the target to be at `box`, and goes on from this frame."""
         ...
 
-    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
+    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float | None:
         """The score that the target would get at `box`."""
-        ...
-
-    def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
-        """Whether `box`, which is not the tracked one, is on something known to be another."""
         ...

@@ -58,6 +58,3 @@ class PaperMethod:
     def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
         """It has no notion of what the target is not, so it vouches for nothing."""
         return 0.0
-
-    def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
-        return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -136,29 +135,18 @@ class RobustMethod:
         self._loose_box.is_possible = False
         self._begin()
 
-    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
-        return self._score(self._log_odds_at(frame, box, config))
-
-    def rules_out(self, frame: Frame, box: Box, config: TrackerConfig) -> bool:
-        """A target that is not rigid can change beyond recognition, so only a twin counts there."""
-        target, p, is_rigid = self._target, self._parameters, self._target.is_rigid
-        if not (is_rigid or target.distractors.twins):
-            return False
-        log_odds = self._log_odds_at(frame, box, config)
-        return log_odds < p.report_level if is_rigid else log_odds == -math.inf
-
-    def _log_odds_at(self, frame: Frame, box: Box, config: TrackerConfig) -> float:
+    def likeness(self, frame: Frame, box: Box, config: TrackerConfig) -> float | None:
         now, target = self._now(frame, config), self._target
         region = self._region_of(box, target.memory.trusted.region)
         found = Proposer(now, target, self._classifier).pointed_out(region)
         if not found:
-            return _NO_LEVEL
+            return self._score(_NO_LEVEL)
         track, (sighting, score) = found
         is_a_twin = (
             target.distractors.twins
             and owner_of(now, target, track, sighting)[0] is not Owner.TARGET
         )
-        return -math.inf if is_a_twin else score.log_odds
+        return None if is_a_twin else self._score(score.log_odds)
 
     def _now(self, frame: Frame, config: TrackerConfig) -> Moment:
         return Moment(frame, self._time, self._camera, config, self._parameters)

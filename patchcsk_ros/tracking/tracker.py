@@ -131,15 +131,13 @@ class Tracker:
         elif (config.U, config.V) != (previous.U, previous.V):
             self._method.regrid(config)
 
-    def likeness(self, frame: Frame | Pixels, box: Box) -> float:
-        """The score that the target would get at `box`. The paper's method has none: it gives 0."""
+    def likeness(self, frame: Frame | Pixels, box: Box) -> float | None:
+        """The score that the target would get at `box`. The paper's method has none: it gives 0.
+
+        It is None where a known twin has as good a claim to the box.
+        """
         self.learn()
         return self._started().likeness(self._prepared(frame), box, self.config)
-
-    def rules_out(self, frame: Frame | Pixels, box: Box) -> bool:
-        """Whether `box`, which is not the tracked one, is on something known to be another."""
-        self.learn()
-        return self._started().rules_out(self._prepared(frame), box, self.config)
 
     def _new_method(self, frame: Frame, region: Region) -> Method:
         if self.config.method == "paper":
