@@ -109,10 +109,10 @@ def many_against_csrt(count=32, frames=120):
         assert len(tracker.update(shown[frames - 1])) == count
         hidden = [seconds_of(tracker.update, frame) for frame in shown[frames:]]
         one = np.mean([seconds_of(csrt, Still(frame, 0)) for frame in shown[1:30]])
-        rows.append(
-            np.array([np.mean(ours[1:]), max(hidden), ours[0] / np.mean(ours[1:]) * one]) / one
-        )
-    names = "Mean frame, over CSRT's", "Worst when hidden, over CSRT's", "Start, over a frame"
+        start = np.mean([seconds_of(Tracker().init, shown[0], box) for box in boxes])
+        mean = np.mean(ours[frames // 4 :])  # the targets start over the first few frames
+        rows.append([mean / one, max(hidden) / one, start / (mean / count)])
+    names = "Mean frame, over CSRT's", "Worst when hidden, over CSRT's", "A start, in frames"
     values = (f"{each:.2f}" for each in np.median(rows, axis=0))
     return table([f"{count} targets in 720p", ""], zip(names, values, strict=True))
 
