@@ -25,6 +25,7 @@ class Motion:
     side: float
     jitter: float
     unseen: float  # seconds since the last update
+    frozen_for: float  # seconds before that, in which the camera may have been frozen
     # The covariance.
     _of_place: float
     _of_velocity: float
@@ -39,7 +40,7 @@ class Motion:
         self.place, self.velocity, self.side = region.centre, 0j, region.side
         self.jitter, self.unseen, self._parameters = parameters.first_jitter, 0.0, parameters
         self._of_place, self._shared = square(self.jitter), 0.0
-        self._of_velocity = square(_FIRST_SPEED)
+        self._of_velocity, self.frozen_for = square(_FIRST_SPEED), 0.0
         self._pan, self._jolts, self._trust = 0j, 0j, 1.0
 
     def copy(self) -> Motion:
@@ -58,8 +59,8 @@ class Motion:
         return length(place - self.place) / self.side
 
     def is_in_gate(self, place: complex) -> bool:
-        p = self._parameters
-        running = p.gate_speed * self.unseen * (1 + self.unseen)
+        p, seconds = self._parameters, self.unseen + self.frozen_for
+        running = p.gate_speed * seconds * (1 + seconds)
         return self.sides_to(place) < p.gate_sides + p.gate_deviations * self.deviation + running
 
     def nearness(self, place: complex) -> float:
@@ -106,4 +107,4 @@ class Motion:
         rate = min(rate_over(self.unseen, p.jitter_seconds), _FASTEST_RATE)
         change = square(jitter) + square(p.least_jitter) - square(self.jitter)
         self.jitter = math.sqrt(square(self.jitter) + rate * change)
-        self.side, self.unseen = region.side, 0.0
+        self.side, self.unseen, self.frozen_for = region.side, 0.0, 0.0

@@ -9,7 +9,7 @@ from functools import partial
 from patchcsk_ros.tracking import fast_path
 from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box
-from patchcsk_ros.tracking.camera_motion import CameraMotion, CameraStep
+from patchcsk_ros.tracking.camera_motion import CameraMotion
 from patchcsk_ros.tracking.config import TrackerConfig
 from patchcsk_ros.tracking.dcf.patch_grid import Matches
 from patchcsk_ros.tracking.exact import sigmoid
@@ -72,9 +72,8 @@ class RobustMethod:
         now = self._now(self._camera.without_flicker(frame, camera), config)
         if self._overlay.first_marks is not None:
             target.lead.appearance.first.fill_in(self._overlay.first_marks)
-        if self._still_for > self._parameters.test_seconds and not self._camera.is_still:
-            # The camera may have been frozen, while the world went on.
-            target.coast(self._still_for, CameraStep())
+        if self._still_for and not self._camera.is_still:  # the world may have gone on meanwhile
+            target.course.frozen_for += self._still_for
         is_counted = (
             self._camera.is_still and target.is_reported
         )  # or else the filters coast anyway

@@ -71,16 +71,12 @@ class Target:
             track.region = track.region.scaled(camera.zoom, camera.zoom)
             if camera.is_lost:  # after a cut, the past does not speak for what is in this place
                 track.log_odds = min(track.log_odds, now.parameters.report_level)
-        self.coast(seconds, camera)
-        if self.is_contested and not self.is_reported:  # an occluder can pass for the background
-            for motion in (self.course, *[each.motion for each in self.distractors.known]):
-                motion.widen(camera.shift * (motion.unseen > seconds))
-
-    def coast(self, seconds: float, camera: CameraStep) -> None:
-        """Moves on the filters that decide whose a find is."""
         for each in self.distractors.known:
             each.motion.predict(seconds, camera)
         self.course.predict(seconds, camera)
+        if self.is_contested and not self.is_reported:  # an occluder can pass for the background
+            for motion in (self.course, *[each.motion for each in self.distractors.known]):
+                motion.widen(camera.shift * (motion.unseen > seconds))
 
     def note_certain(self, now: Moment) -> None:
         self.course, self.certain_losses = self.lead.motion.copy(), now.camera.losses
