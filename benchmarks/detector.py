@@ -52,13 +52,7 @@ def one_target(draws, target):
 
 
 def uncovered(boxes):
-    """Whoever stands lower in the picture is in front."""
-
-    def cover(box):
-        nearer = (other for other in boxes if other.y + other.height > box.y + box.height)
-        return max((box.intersection(other).area / box.area for other in nearer), default=0)
-
-    return [box for box in boxes if cover(box) < COVERED_SHARE]
+    return [box for box in boxes if mot_bench.hidden_share(box, boxes) < COVERED_SHARE]
 
 
 def people(draws, folder):

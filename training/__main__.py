@@ -15,6 +15,7 @@ from patchcsk_ros.evaluation import tables
 from patchcsk_ros.evaluation.datasets import find_targets, named_in
 from patchcsk_ros.tracking.arrays import Floats
 from training import reference
+from training.command import run_command
 from training.examples import Material
 from training.figures import figure
 from training.fitting import Batches, fit, validate
@@ -37,10 +38,7 @@ def main() -> None:
     parser.add_argument("--figures", type=int, default=3000, help="how many solids to generate")
     parser.add_argument("--workers", type=int, default=1, help="processes that make examples")
     parser.add_argument("--seed", type=int, default=0)
-    try:
-        train(parser.parse_args())
-    except (ValueError, OSError) as error:
-        parser.exit(2, f"training: {error}\n")
+    run_command(parser, train)
 
 
 def train(options: argparse.Namespace) -> None:

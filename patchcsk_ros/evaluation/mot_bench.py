@@ -7,7 +7,7 @@ import contextlib
 import io
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from patchcsk_ros.io.late_detector import LateDetector
 from patchcsk_ros.io.mot import detections_by_frame, format_row, read_rows
 from patchcsk_ros.io.text import read_text
 from patchcsk_ros.pipeline.timeline import SECOND
+from patchcsk_ros.tracking.box import Box
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 SLOW = 6  # one frame in so many, so many frames late
@@ -126,3 +127,9 @@ def summary(jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> str:
     ]
     header = ["Sequence", "Detector", "Score divisor", "Tracker", "HOTA", "DetA", "AssA", "Mean ms"]
     return tables.table(header, rows)
+
+
+def hidden_share(box: Box, everyone: Iterable[Box]) -> float:
+    """The most of a person's box that one other covers. Whoever stands lower is in front."""
+    nearer = (other for other in everyone if other.y + other.height > box.y + box.height)
+    return max((box.intersection(other).area / box.area for other in nearer), default=0.0)

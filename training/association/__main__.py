@@ -16,6 +16,7 @@ from patchcsk_ros.tracking.arrays import Floats
 from training.association.crowds import TARGET, Crowd, Street, staged, walked
 from training.association.examples import run
 from training.association.fitting import fit, loss
+from training.command import run_command
 from training.footage import scene_of
 from training.scenes.mix import RECORDED, Sources, scene
 from training.scenes.sources import add_arguments, read_sources
@@ -34,10 +35,7 @@ def main() -> None:
     add("--out", type=Path, default=_SHIPPED)
     add("--folds", action="store_true", help="also validate, by folds of footage and of people")
     add("--without-fold", type=int, help="leave this fold out of the weights that are written")
-    try:
-        train(parser.parse_args())
-    except (ValueError, OSError) as error:
-        parser.exit(2, f"training: {error}\n")
+    run_command(parser, train)
 
 
 def train(options: argparse.Namespace) -> None:

@@ -91,15 +91,9 @@ def walked(street: Street, person: int, random: Random) -> Iterator[Crowd]:
             left, top, right, bottom = gone.pixel_bounds(*pixels.shape[1::-1])
             pixels[top:bottom, left:right] = street.empty[top:bottom, left:right]
             found = [d for d in found if d.box.intersection(gone).area < 0.7 * d.box.area]
-        hidden = {n: _hidden(box, list(boxes.values())) for n, box in boxes.items()}
+        hidden = {n: mot_bench.hidden_share(box, boxes.values()) for n, box in boxes.items()}
         yield Crowd(pixels, seconds, boxes, hidden, found if is_real else None)
         seconds += abs(step) / street.rate * (1.5 if is_away else 1)
-
-
-def _hidden(box: Box, everyone: Sequence[Box]) -> float:
-    """Whoever stands lower in the picture is in front."""
-    nearer = (other for other in everyone if other.y + other.height > box.y + box.height)
-    return max((box.intersection(other).area / box.area for other in nearer), default=0.0)
 
 
 def staged(sources: Sources, random: Random, is_brief: bool) -> Iterator[Crowd]:

@@ -19,6 +19,7 @@ from patchcsk_ros.tracking.cues import NAMES
 from patchcsk_ros.tracking.scoring import Classifier
 from training.classifier.examples import Run, run
 from training.classifier.fitting import fit, losses
+from training.command import run_command
 from training.scenes.mix import Sources, scene
 from training.scenes.sources import add_arguments, read_sources
 
@@ -39,10 +40,7 @@ def main() -> None:
         "--folds", action="store_true", help="also validate, by folds of the footage"
     )
     parser.add_argument("--seed", type=int, default=0)
-    try:
-        train(parser.parse_args())
-    except (ValueError, OSError) as error:
-        parser.exit(2, f"training: {error}\n")
+    run_command(parser, train)
 
 
 def train(options: argparse.Namespace) -> None:

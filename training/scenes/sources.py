@@ -66,16 +66,11 @@ def _people(folder: Path, work: Path) -> Iterator[Recording]:
     for person in sorted({row.id for row in rows}):
         boxes = [_zoomed(frame.get(person), zoom) for frame in frames]
         if sum(map(bool, boxes)) > _LEAST_PERSON_FRAMES:
-            hidden = [_hidden(frame.get(person), frame.values()) for frame in frames]
+            hidden = [
+                mot_bench.hidden_share(frame[person], frame.values()) if person in frame else 0.0
+                for frame in frames
+            ]
             yield Recording(f"{folder.name}.{person}", path, stamps, boxes, hidden)
-
-
-def _hidden(box: Box | None, everyone: Iterable[Box]) -> float:
-    """Whoever stands lower in the picture is in front."""
-    if not box:
-        return 0.0
-    nearer = (other for other in everyone if other.y + other.height > box.y + box.height)
-    return max((box.intersection(other).area / box.area for other in nearer), default=0.0)
 
 
 def _decoded(stills: Iterable[Still], zoom: float, path: Path) -> Sequence[float]:
