@@ -75,8 +75,8 @@ def _may_have_come(now: Moment, target: Target, region: Region) -> bool:
     """The gate. Where there are many twins, the target must also be likelier there than another."""
     course, twins = target.course, target.distractors.twins
     p, growth = now.parameters, abs(log(region.side / course.side))
-    most = p.gate_growth * (1 + course.unseen + course.frozen_for) + course.deviation
-    if target.is_rigid and growth > most:
+    most_growth = p.gate_growth * (1 + course.unseen + course.frozen_for) + course.deviation
+    if target.is_rigid and growth > most_growth:
         return False
     if twins > 1:
         area = now.frame.width * now.frame.height / square(course.side)

@@ -54,12 +54,6 @@ def as_frame(frame: Frame | Pixels) -> Frame:
     return frame
 
 
-def share_pixels(a: Frame, b: Frame) -> bool:
-    """Whether the caller has used one buffer for both."""
-    first = slice(0, 1, 1)
-    return bool(np.may_share_memory(a.window(first, first), b.window(first, first)))
-
-
 def take_window(image: NDArray[Any], rows: slice, columns: slice) -> NDArray[Any]:
     """`image[rows, columns]`, with the pixels of each row adjacent, as OpenCV needs them."""
     window = image[rows, columns]

@@ -88,7 +88,7 @@ class Motion:
         self.unseen += seconds
 
     def widen(self, shift: complex) -> None:
-        """All of this shift may be an error, and of the same sign as the last one."""
+        """Adds a doubtful shift to the deviation, not the variance: such errors share a sign."""
         self._of_place = square(math.sqrt(self._of_place) + length(shift) / self.side)
 
     def update(self, region: Region) -> None:

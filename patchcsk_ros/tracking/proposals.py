@@ -181,7 +181,7 @@ class Proposer:
     def _best_match(
         self, region: Region, size: float, reach: float, hole: float
     ) -> tuple[float, Region]:
-        """Of the trusted thumbnail, at so many times the region's size."""
+        """The trusted thumbnail's best correlation and place, at `size` times the region's."""
         sized, thumbnail = region.scaled(size, size), self._target.memory.trusted.thumbnail
         around = Surroundings.of(self._now.frame, sized, 1 + 2 * reach)
         match = around.match(thumbnail, region.centre, reach, hole)

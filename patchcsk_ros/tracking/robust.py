@@ -72,12 +72,7 @@ class RobustMethod:
         now = self._now(self._camera.without_flicker(frame, camera), config)
         if self._overlay.first_marks is not None:
             target.lead.appearance.first.fill_in(self._overlay.first_marks)
-        if self._still_for and not self._camera.is_still:  # the world may have gone on meanwhile
-            target.course.frozen_for += self._still_for
-        is_counted = (
-            self._camera.is_still and target.is_reported
-        )  # or else the filters coast anyway
-        self._still_for = self._still_for + seconds if is_counted else 0.0
+        self._note_stillness(seconds)
         target.predict(now, seconds, camera)
         if camera.is_recoloured and target.is_reported and target.occlusion < 0:
             target.put(now, now.kept_in(target.lead.expected))  # no model knows it any more
@@ -146,6 +141,14 @@ class RobustMethod:
             and owner_of(now, target, track, sighting)[0] is not Owner.TARGET
         )
         return None if is_a_twin else self._score(score.log_odds)
+
+    def _note_stillness(self, seconds: float) -> None:
+        """The target may move while the camera is frozen, so that time widens the gate."""
+        target, is_still = self._target, self._camera.is_still
+        if not is_still:
+            target.course.frozen_for += self._still_for
+        # With no box, the course already counts this time as unseen.
+        self._still_for = self._still_for + seconds if is_still and target.is_reported else 0.0
 
     def _now(self, frame: Frame, config: TrackerConfig) -> Moment:
         return Moment(frame, self._time, self._camera, config, self._parameters)
