@@ -5,7 +5,6 @@ It takes the sources of `python -m training.classifier`, and plays seeds that th
 
 import argparse
 import math
-import multiprocessing
 import sys
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from patchcsk_ros.evaluation.metrics import Measures
 from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.scoring import shipped
 from training.classifier.examples import run
+from training.command import on_all_cores
 from training.scenes.mix import scene
 from training.scenes.sources import add_arguments, read_sources
 
@@ -58,8 +58,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     cv2.setNumThreads(1)
     sources = read_sources(options)
-    with multiprocessing.get_context("fork").Pool() as pool:
-        played = pool.map(play, range(FIRST_SEED, FIRST_SEED + options.scenes), chunksize=2)
+    played = on_all_cores(play, range(FIRST_SEED, FIRST_SEED + options.scenes))
     rows = [
         [name, *cells(r for r in runs if r.footage), *cells(r for r in runs if not r.footage)]
         for name, runs in zip(PARTS, zip(*filter(all, played), strict=True), strict=True)

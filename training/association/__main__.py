@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -16,7 +17,7 @@ from patchcsk_ros.tracking.arrays import Floats
 from training.association.crowds import TARGET, Crowd, Street, staged, walked
 from training.association.examples import run
 from training.association.fitting import fit, loss
-from training.command import run_command
+from training.command import on_all_cores, run_command
 from training.footage import scene_of
 from training.scenes.mix import RECORDED, Sources, scene
 from training.scenes.sources import add_arguments, read_sources
@@ -46,8 +47,8 @@ def train(options: argparse.Namespace) -> None:
     for index, count in enumerate(options.rounds):
         path, first = options.work / f"pairs_{index}.npy", sum(options.rounds[:index])
         if not path.exists():
-            seeds = range(first, first + count)
-            np.save(path, np.vstack([examples(sources, streets, classifier, n) for n in seeds]))
+            work = partial(examples, sources, streets, classifier)
+            np.save(path, np.vstack(on_all_cores(work, range(first, first + count))))
         rounds.append(np.load(path))
         rows = np.vstack(rounds)
         weights = fit(rows[rows[:, -1] != options.without_fold])

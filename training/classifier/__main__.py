@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,16 +16,15 @@ from patchcsk_ros.evaluation.metrics import Measures
 from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.cues import NAMES
 from patchcsk_ros.tracking.scoring import Classifier
-from training.classifier.examples import Run, run
+from training.classifier.examples import run
 from training.classifier.fitting import fit, losses
-from training.command import run_command
+from training.command import on_all_cores, run_command
 from training.scenes.mix import Sources, scene
 from training.scenes.sources import add_arguments, read_sources
 
 _SHIPPED = Path(__file__).parents[2] / "patchcsk_ros/tracking/classifier.npz"
 _FOLDS = 4
 _NO_FOLD = -1
-_job: tuple[Sources, Classifier]  # the workers inherit it, since the photographs are large
 
 
 def main() -> None:
@@ -76,10 +74,7 @@ def _by_the_network_alone() -> dict[str, Floats]:
 
 def _examples(sources: Sources, classifier: Classifier, seeds: Sequence[int]) -> Floats:
     """Each row starts with the fold of its footage."""
-    global _job
-    _job = sources, classifier
-    with multiprocessing.get_context("fork").Pool() as pool:
-        runs = [each for each in pool.imap(_run, seeds, chunksize=4) if each]
+    runs = [r for r in on_all_cores(lambda n: run(scene(sources, n), classifier), seeds) if r]
     kinds = {
         "Video": [r for r in runs if r.footage],
         "Generated": [r for r in runs if not r.footage],
@@ -94,10 +89,6 @@ def _examples(sources: Sources, classifier: Classifier, seeds: Sequence[int]) ->
     return np.vstack(
         [np.insert(r.rows, 0, fold, axis=1) for r, fold in zip(runs, folds, strict=True)]
     )
-
-
-def _run(seed: int) -> Run | None:
-    return run(scene(_job[0], seed), _job[1])
 
 
 def _validate(rows: Floats) -> None:
