@@ -12,8 +12,6 @@ from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Sighting, Track
 
-_LEAVING_SHARE = 0.8
-
 
 class Owner(enum.Enum):
     TARGET = enum.auto()  # if the classifier agrees
@@ -28,9 +26,9 @@ def follow_distractors(now: Moment, target: Target) -> None:
     def target_claim(region: Region) -> float:
         if is_followed:
             return math.inf if touches(now, region, [lead.expected]) else -math.inf
-        return target.course.nearness(region.centre)
+        return target.course.nearness(region)
 
-    target.distractors.follow(now, target_claim)
+    target.distractors.follow(now, lead.appearance.keyframe, target_claim)
 
 
 def note_contact(now: Moment, target: Target) -> None:
@@ -62,28 +60,37 @@ def owner_of(
         return Owner.TARGET, None
     is_unbroken = not (track.origin or target.is_contested)
     motion = target.course if is_new or target.is_contested else track.motion
-    rival = max(rivals, key=lambda each: each.motion.nearness(region.centre))
+    rival = max(rivals, key=lambda each: each.motion.nearness(region))
     # A twin's filter is the less precise, which must not count for the target.
-    as_near = motion.nearness(motion.place + region.centre - rival.motion.place)
-    lead = motion.nearness(region.centre) - max(rival.motion.nearness(region.centre), as_near)
-    if lead > (-p.margin if is_unbroken and target.is_reported else p.margin):
+    claim = max(rival.motion.nearness(region), rival.motion.nearness(region, motion))
+    lead = motion.nearness(region) - claim
+    margin = (
+        p.clear_margin if is_new and _may_have_swapped(now, target, rival, region) else p.margin
+    )
+    if lead > (-margin if is_unbroken and target.is_reported else margin):
         return Owner.TARGET, None
-    return Owner.DISTRACTOR if lead < -p.margin else Owner.EITHER, rival
+    return Owner.DISTRACTOR if lead < -margin else Owner.EITHER, rival
+
+
+def _may_have_swapped(now: Moment, target: Target, twin: Distractor, region: Region) -> bool:
+    """Whether both have been out of sight, and the twin too could have got to `region`."""
+    are_unseen = min(target.course.unseen, twin.motion.unseen) > now.parameters.least_gap_seconds
+    return are_unseen and twin.motion.is_in_gate(region.centre)
 
 
 def _may_have_come(now: Moment, target: Target, region: Region) -> bool:
     """The gate. Where there are many twins, the target must also be likelier there than another."""
     course, twins = target.course, target.distractors.twins
-    p, growth = now.parameters, abs(log(region.side / course.side))
-    most_growth = p.gate_growth * (1 + course.unseen + course.frozen_for) + course.deviation
-    if target.is_rigid and growth > most_growth:
+    p, slack = now.parameters, 1 + course.unseen + course.frozen_for + course.deviation
+    if course.growth_to(region) > slack * (p.rigid_growth if target.is_rigid else p.gate_growth):
         return False
     if twins > 1:
         area = now.frame.width * now.frame.height / square(course.side)
-        return course.nearness(region.centre) > log(math.tau * (twins - 1) / area)
+        return course.nearness(region) > log(math.tau * (twins - 1) / area)
     # What has left the picture can come back by any edge, as in a panorama.
-    has_left = target.certain_share < _LEAVING_SHARE and not twins
-    return has_left or course.is_in_gate(region.centre)
+    has_left = target.certain_share < p.leaving_share and not twins
+    # What was seen to go behind something has not run off, and will come out beside that.
+    return has_left or course.is_in_gate(region.centre, p.hidden_run if target.occlusion > 0 else 1)
 
 
 def assign(now: Moment, target: Target, track: Track, seen: Sighting) -> Owner:
@@ -93,8 +100,9 @@ def assign(now: Moment, target: Target, track: Track, seen: Sighting) -> Owner:
     if rival and owner is Owner.EITHER:
         is_alike = seen.similarity >= p.distractor_correlation
         rival.relevant_at = now.time if is_alike else rival.relevant_at
+        rival.is_shared |= seen.is_twin(p) and _may_have_swapped(now, target, rival, region)
     elif rival and rival.motion.unseen:
-        rival.see(now, region, target.course.nearness(region.centre))
+        rival.see(now, region, target.course.nearness(region))
     elif (
         not rival
         and owner is Owner.DISTRACTOR

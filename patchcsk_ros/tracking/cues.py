@@ -169,7 +169,7 @@ def _context(
     for reference in (trusted.reference, target.memory.references[0]):
         then, place = reference.surroundings, region.centre - (now.camera.total - reference.camera)
         apart = then.region.sides_to(region.at(place))
-        if apart > 0.6:
+        if apart > now.parameters.apart_sides:
             traces.append((then.match(seen.thumbnail, place, 0.35).correlation, apart))
     (correlation, apart), light = max(traces), now.camera.light
     return ContextCues(
@@ -211,11 +211,11 @@ def _distractor(target: Target, seen: Sighting) -> DistractorCues:
     rivals = distractors.open_to(region)
     if not rivals:
         return cues
-    claims = [d.motion.nearness(region.centre) - 2 * mismatches[d] for d in rivals]
+    claims = [d.motion.nearness(region) - 2 * mismatches[d] for d in rivals]
     best = rivals[claims.index(max(claims))]
     return DistractorCues(
         cues.least_mismatch,
-        max(best.motion.nearness(region.centre), cues.nearness),
+        max(best.motion.nearness(region), cues.nearness),
         mismatches[best],
         log(1 + 5 * min(best.motion.unseen, 8)),
         not best.motion.unseen,

@@ -7,7 +7,6 @@ from patchcsk_ros.tracking.result import Reason
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Sighting, Track
 
-_LEAVING_SHARE = 0.8
 _ALIKE = 0.1  # in a correlation with the target, between two tracks that are as good
 
 
@@ -50,9 +49,9 @@ def decide(now: Moment, target: Target, is_tied: bool, seconds: float) -> Reason
     if target.is_reported and target.lead.origin and target.last_level > now.parameters.plain_level:
         target.course = target.lead.motion.copy()  # though it was too brief for its probation
     target.is_reported = False
-    if is_tied or is_ambiguous or (best and best.is_ambiguous):
+    if is_tied or is_ambiguous or target.distractors.shared() or (best and best.is_ambiguous):
         return Reason.AMBIGUOUS
-    if now.share_of(target.lead.region) < _LEAVING_SHARE * target.first_share:
+    if now.share_of(target.lead.region) < now.parameters.leaving_share * target.first_share:
         return Reason.OUT_OF_FRAME
     return Reason.OCCLUDED if target.occlusion > 0 or target.is_contested else Reason.LOW_SCORE
 

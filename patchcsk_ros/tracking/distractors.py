@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from patchcsk_ros.tracking.appearance.keyframe import Keyframe
 from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.motion import Motion
@@ -33,11 +34,12 @@ class Distractor:
 
     @property
     def region(self) -> Region:
-        return self.shape.at(self.motion.place)
+        size = self.motion.side / self.shape.side
+        return self.shape.at(self.motion.place).scaled(size, size)
 
     def see(self, now: Moment, region: Region, target_claim: float) -> None:
         """`target_claim` is the log likelihood that the target would be there."""
-        p, lead = now.parameters, self.motion.nearness(region.centre) - target_claim
+        p, lead = now.parameters, self.motion.nearness(region) - target_claim
         is_back = self.is_twin and self.motion.unseen > p.least_gap_seconds
         self.is_shared |= is_back and lead < p.clear_margin
         self.motion.update(region)
@@ -83,7 +85,7 @@ class Distractors:
             if d.motion.is_in_gate(region.centre) and now.share_of(d.region) > 0.5
         ]
         if missing:
-            self.known.remove(max(missing, key=lambda d: d.motion.nearness(region.centre)))
+            self.known.remove(max(missing, key=lambda d: d.motion.nearness(region)))
         self.twins += is_twin and not missing
         self.known.append(Distractor(now, region, thumbnail, similarity))
         self.known[-1].is_shared, self.known[-1].is_twin = is_shared, is_twin
@@ -95,7 +97,9 @@ class Distractors:
     def remove_at(self, region: Region) -> None:
         self.known = [d for d in self.known if d.region.sides_to(region) > _SAME_PLACE]
 
-    def follow(self, now: Moment, target_claim: Callable[[Region], float]) -> None:
+    def follow(
+        self, now: Moment, keyframe: Keyframe, target_claim: Callable[[Region], float]
+    ) -> None:
         """Each takes its best match, unless the target or another has as good a claim to it."""
         p, taken = now.parameters, list[Region]()
         self.known = [d for d in self.known if now.time - d.relevant_at < p.distractor_seconds]
@@ -107,10 +111,14 @@ class Distractors:
             around = Surroundings.of(now.frame, expected, 1 + 2 * reach)
             correlation, place = around.match(each.thumbnail, expected.centre, reach)
             found = expected.at(place)
+            if each.is_twin:  # it has the target's picture, which also gives its size
+                fit, aligned = keyframe.aligned(now.frame, found, p.aligning_steps)
+                if fit > p.twin_correlation:
+                    correlation, found = fit, aligned
             if correlation < p.distractor_correlation or touches(now, found, taken):
                 continue
             claim = target_claim(found)
-            if each.motion.nearness(place) - claim > p.margin:
+            if each.motion.nearness(found) - claim > p.margin:
                 each.see(now, found, claim)
                 each.thumbnail = each.thumbnail if each.is_twin else Thumbnail.of(now.frame, found)
                 taken.append(found)

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
-from patchcsk_ros.tracking.cues import APPEARANCE_CUES, NAMES, usual_fit
+from patchcsk_ros.tracking.cues import APPEARANCE_CUES, usual_fit
 from patchcsk_ros.tracking.exact import rate_over
 from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.memory import Usual
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.next_face import with_next_face
-from patchcsk_ros.tracking.proposals import Proposer
+from patchcsk_ros.tracking.survey import survey
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Evidence
 
 _LONGEST_SECONDS = 0.2  # for which one frame can speak
-_PEAK_LEAD = NAMES.index("peak_lead")
 
 
-def learn(now: Moment, target: Target, proposer: Proposer, seconds: float, frames: int) -> None:
+def learn(now: Moment, target: Target, seconds: float, frames: int) -> None:
     """The frame stands for so many `frames` in so many `seconds`."""
     p, lead = now.parameters, target.lead
     assert lead.evidence
@@ -31,7 +29,7 @@ def learn(now: Moment, target: Target, proposer: Proposer, seconds: float, frame
     )
     if is_certain:
         target.note_certain(now)
-        _survey(now, target, proposer, lead.evidence)
+        survey(now, target, lead.evidence)
     is_flat = lead.evidence.sighting.comparison.fit > p.anchor_fit
     box = is_certain and is_flat and size_rate(now.config) and with_next_face(now, target)
     if box:
@@ -78,18 +76,3 @@ def _remember(now: Moment, target: Target, evidence: Evidence, seconds: float) -
     target.usual = Usual(mean, certain_for)
     target.memory.confirm(now, lead.appearance, lead.region, target.usual)
     target.is_rigid = usual_fit(target.memory.trusted) > p.exact_fit
-
-
-def _survey(now: Moment, target: Target, proposer: Proposer, evidence: Evidence) -> None:
-    """For distractors: close by if there is a sign of one, and farther off in turn."""
-    p, seen = now.parameters, evidence.sighting
-    is_touched = target.is_rigid and seen.comparison.fit < p.exact_fit
-    if is_touched or evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
-        twin = proposer.twin_beside(seen.parts.region, is_touched)
-        if twin:
-            target.distractors.add(now, twin, Thumbnail.of(now.frame, twin), 1.0)
-    if now.time - target.surveyed_at >= p.survey_seconds or not target.surveys:
-        target.surveyed_at, region = now.time, proposer.look_alike(seen.candidate.peak)
-        if region:
-            thumbnail = Thumbnail.of(now.frame, region)
-            target.distractors.add(now, region, thumbnail, target.memory.similarity(thumbnail))

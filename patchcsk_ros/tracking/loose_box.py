@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
+from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
 from patchcsk_ros.tracking.appearance.thumbnail import PIXELS, Surroundings, Thumbnail
 from patchcsk_ros.tracking.arrays import Pixels
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
@@ -16,6 +19,7 @@ _SAME_CORE = 0.8
 _TRAVEL = 0.1  # sides that the core must go over the background, for the rim to tell
 _STAYED, _MOVED = 0.5, 0.7  # ratios of the change in a part, between where it was and where it went
 _RIM = np.pad(np.zeros((PIXELS - 2, PIXELS - 2), bool), 1, constant_values=True)
+_OWN_RIM = 0.35  # the mean likelihood of its colours, from which it is no background
 _NOISE_LEVELS = 2.0
 _PERIOD = 0.06
 
@@ -23,11 +27,14 @@ _PERIOD = 0.06
 class LooseBox:
     """`margin` is the reported size over the tracked one."""
 
-    def __init__(self, frame: Frame, region: Region) -> None:
-        self.is_possible, self.margin, self._checked_at = True, 1.0, 0.0
+    def __init__(self, frame: Frame, region: Region, colours: ColourModel) -> None:
+        self.margin, self._checked_at = 1.0, 0.0
         self._first, self._core = region, region.scaled(_CORE, _CORE)
         self._whole_pixels, self._core_pixels = _sample(frame, region), _sample(frame, self._core)
         self._thumbnail = Thumbnail.of(frame, self._core)
+        # The middle of a solid that turns also moves off, but that rim has colours of its own.
+        likelihoods = colours.likelihood(colour_bins(self._whole_pixels))[_RIM]
+        self.is_possible = math.fsum(likelihoods.tolist()) < _OWN_RIM * len(likelihoods)
 
     def target_in(self, now: Moment, tracked: Region) -> Region | None:
         """The middle of the first box, once that has moved and left the rim behind."""

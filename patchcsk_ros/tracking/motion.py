@@ -58,15 +58,25 @@ class Motion:
     def sides_to(self, place: complex) -> float:
         return length(place - self.place) / self.side
 
-    def is_in_gate(self, place: complex) -> bool:
+    def is_in_gate(self, place: complex, share: float = 1.0) -> bool:
+        """Beyond the filter's deviations, it allows this share of what a sudden run can add."""
         p, seconds = self._parameters, self.unseen + self.frozen_for
-        running = p.gate_speed * seconds * (1 + seconds)
-        return self.sides_to(place) < p.gate_sides + p.gate_deviations * self.deviation + running
+        running = p.gate_sides + p.gate_speed * seconds * (1 + seconds)
+        return self.sides_to(place) < p.gate_deviations * self.deviation + share * running
 
-    def nearness(self, place: complex) -> float:
-        """The log likelihood of a place, with heavy tails."""
-        variance = self._of_place + square(self._parameters.first_jitter)
-        return -log(variance) - 3 * log(1 + square(self.sides_to(place)) / variance / 4)
+    def growth_to(self, region: Region) -> float:
+        return abs(log(region.side / self.side))
+
+    def nearness(self, region: Region, like: Motion | None = None) -> float:
+        """The log likelihood of its place and size, with heavy tails.
+
+        If `like` is given, the deviations are those of that filter.
+        """
+        p, like = self._parameters, like or self
+        variance = like._of_place + square(p.first_jitter)
+        size = p.size_jitter + p.size_drift * (like.unseen + like.frozen_for)
+        squared = square(self.sides_to(region.centre)) / variance
+        return -log(variance) - 3 * log(1 + (squared + square(self.growth_to(region) / size)) / 4)
 
     def predict(self, seconds: float, camera: CameraStep) -> None:
         p = self._parameters

@@ -6,6 +6,8 @@ filters would hold on to them, so they are filled in from their surroundings.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -50,7 +52,7 @@ class Overlay:
             if is_watched:
                 self._aim(frame, region)
         self.first_marks = self._marks if time < p.overlay_memory and not had_marks else None
-        return frame if self._marks is None else _FilledFrame(frame, self._marks, self._window)
+        return frame if self._marks is None else _FilledFrame(frame, self._marks, self._area)
 
     def _aim(self, frame: Frame, region: Region) -> None:
         side = min(max(_SIDES * max(region.width, region.height), _LEAST_PIXELS), _MOST_PIXELS)
@@ -77,6 +79,20 @@ class Overlay:
         ridges = cv2.dilate(ridges, None, iterations=2)
         marks[self._window] = ridges if is_overlaid else ridges & marks[self._window]
         self._marks = marks if marks[self._window].any() else None
+        # Marks stay where the window has been, and are filled in from the pixels around them.
+        rows, columns = _widened(self._window, int(_MOST_PIXELS) // 4, marks.shape)
+        left, top, width, height = cv2.boundingRect(marks[rows, columns])
+        left, top = left + columns.start, top + rows.start
+        bounds = slice(top, top + height), slice(left, left + width)
+        self._area = _widened(bounds, _FILL_PIXELS // 2, marks.shape)
+
+
+def _widened(area: tuple[slice, slice], margin: int, shape: Sequence[int]) -> tuple[slice, slice]:
+    rows, columns = [
+        slice(max(each.start - margin, 0), min(each.stop + margin, limit), 1)
+        for each, limit in zip(area, shape, strict=True)
+    ]
+    return rows, columns
 
 
 def filled(pixels: Pixels, is_marked: Flags) -> Pixels:
@@ -90,16 +106,12 @@ def filled(pixels: Pixels, is_marked: Flags) -> Pixels:
 
 
 class _FilledFrame:
-    """With the marks in and around a window filled in."""
+    """With the marks in an area filled in."""
 
-    def __init__(self, frame: Frame, marks: Pixels, window: tuple[slice, slice]) -> None:
+    def __init__(self, frame: Frame, marks: Pixels, area: tuple[slice, slice]) -> None:
         self._frame, self.width, self.height = frame, frame.width, frame.height
-        margin = max(each.stop - each.start for each in window) // 2
-        self._area = [
-            slice(max(each.start - margin, 0), min(each.stop + margin, limit), 1)
-            for each, limit in zip(window, marks.shape, strict=True)
-        ]
-        self._filled = filled(frame.window(*self._area), marks[tuple(self._area)] > 0)
+        self._area = area
+        self._filled = filled(frame.window(*self._area), marks[area] > 0)
 
     def window(self, rows: slice, columns: slice) -> Pixels:
         pixels = self._frame.window(rows, columns).copy()

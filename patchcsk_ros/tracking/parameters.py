@@ -14,8 +14,8 @@ class Parameters(NamedTuple):
     given_level: float = 7.0
     drop_level: float = -3.0
     learn_level: float = -1.0
-    report_level: float = -0.1
-    resume_level: float = 0.6  # after a frame with no box
+    report_level: float = 0.2
+    resume_level: float = 0.4  # after a frame with no box
     occluded_level: float = 2.0  # on top of those two, under a plain occluder
     occlusion_level: float = 0.8  # of the second output, from which nothing is learned
     clear_level: float = -0.7  # of that output, below which a new keyframe may be taken
@@ -31,6 +31,8 @@ class Parameters(NamedTuple):
     # The motion filter.
     least_jitter: float = 0.008
     first_jitter: float = 0.05
+    size_jitter: float = 0.05  # of the logarithm of the size, which also drifts
+    size_drift: float = 0.06  # a second
     jitter_seconds: float = 0.5
     agility: float = 4500.0  # the variance that the velocity gains in a second, per squared jitter
     coasting_seconds: float = 2.0  # in which an unconfirmed velocity fades
@@ -43,7 +45,9 @@ class Parameters(NamedTuple):
     gate_deviations: float = 3.0
     gate_sides: float = 1.0
     gate_speed: float = 2.5
-    gate_growth: float = 0.2  # of the logarithm of a rigid target's size: at once, and a second
+    hidden_run: float = 0.3  # the share of those two, for a target behind an occluder
+    gate_growth: float = 0.35  # of the logarithm of its size: at once, and a second
+    rigid_growth: float = 0.2
     margin: float = 1.2  # the log likelihood by which a claim must lead another
     clear_margin: float = 4.0  # and a twin's, after both were out of sight for `least_gap_seconds`
     least_gap_seconds: float = 0.3
@@ -72,8 +76,9 @@ class Parameters(NamedTuple):
     localizer_share: float = 0.45  # of the say on the centre; the patches have the rest
     least_peak: float = 0.25  # as a share of the target's usual one
     least_in_frame: float = 0.3
+    leaving_share: float = 0.8  # of a box in the frame, below which the target is leaving
     carry_level: float = 2.0  # below it, the network proposes a box of its own
-    least_network_level: float = -4.0
+    least_network_level: float = -3.0
     growth_seconds: float = 0.1  # over which that box takes on the network's size
     hurried_seconds: float = 1.0  # after a loss, with three tiles a step in place of two
     patient_seconds: float = 2.0  # with no box, after which steps are `lost_seconds` apart
@@ -91,7 +96,12 @@ class Parameters(NamedTuple):
     distractor_seconds: float = 8.0
     least_known_seconds: float = 0.22  # of the target, before what is beyond its gate is a twin
     touching_iou: float = 0.2
-    survey_seconds: float = 0.3
+    apart_sides: float = 0.6  # two places that are nearer are one object
+    survey_seconds: float = 0.3  # beside a rigid target
+    slow_survey_seconds: float = 0.45  # beside any other, which can have no exact twin
+    survey_sides: float = 2.2
+    twin_peak: float = 0.15
+    aligning_steps: int = 6
 
     # Marks that are fixed in the picture.
     overlay_seconds: float = 0.13  # between the two pictures that are compared

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from patchcsk_ros.tracking.appearance.localizer import Candidate
-from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
+from patchcsk_ros.tracking.appearance.thumbnail import Thumbnail
 from patchcsk_ros.tracking.association import Owner, owner_of
 from patchcsk_ros.tracking.box import Box, moved
 from patchcsk_ros.tracking.cues import cues_of, usual_peak
@@ -25,9 +25,6 @@ from patchcsk_ros.tracking.track import Evidence, Score, Sighting, Track
 _FAINTEST_PEAK = 0.01
 _ANOTHER_PLACE, _SAME_PLACE = 0.12, 0.3  # in sides
 _NEAR_IOU, _ANOTHER_IOU = 0.7, 0.75
-_SURVEY_WAYS, _SURVEY_SIDES = (-1, 1, -1j, -1, 1, 1j), 2.2
-_SURVEY_SIZES = 1, 0.8, 0.9, 1.12, 1.25
-_NEARER_SIZES = 1, 1.2, 1.44
 
 
 class Proposer:
@@ -54,7 +51,7 @@ class Proposer:
             return None
         found = self.scored(track, candidate, 1 - p.localizer_share)
         box, estimate = found.sighting.box, found.sighting.estimate
-        is_agreed = found.score.log_odds > p.carry_level and _is_centred(estimate, _ANOTHER_PLACE)
+        is_agreed = found.score.log_odds > p.carry_level and estimate.is_within(_ANOTHER_PLACE)
         if is_agreed or track is not self._target.lead:
             return found
         # The filter may have lost a pattern that changed fast, or clung to something in front.
@@ -120,42 +117,6 @@ class Proposer:
         target.memory.trusted = origin
         return Proposer(self._now, target, self._classifier).examined(region, origin)
 
-    def look_alike(self, peak: float) -> Region | None:
-        """Another place beside the certain target, on each side in turn, that could pass for it."""
-        now, target = self._now, self._target
-        lead, region = target.lead, target.lead.region
-        for _ in _SURVEY_WAYS:
-            target.surveys += 1
-            way = region.side * _SURVEY_WAYS[target.surveys % len(_SURVEY_WAYS)]
-            if now.share_of(region.at(region.centre + way)) > 0.5:
-                break
-        avoid: Sequence[Region] = [region, *target.distractors.in_sight()]
-        tile = region.at(region.centre + _SURVEY_SIDES * way)
-        found = lead.appearance.localizer.scan(now.frame, tile, avoid)
-        if now.share_of(found.region) < 0.7 or found.peak < now.parameters.distractor_peak * peak:
-            return None
-        # The inside of a plain target matches any plain place, but the network sees its outline.
-        estimate = lead.appearance.estimate(now.frame, lead.extent.box(found.region))
-        if not (_is_centred(estimate, _SAME_PLACE) and estimate.log_odds > 0):
-            return None
-        centres = found.region, self._corrected(lead, lead.extent.box(found.region), estimate, 0)
-        places = (centre.scaled(size, size) for centre in centres for size in _SURVEY_SIZES)
-        best = max(places, key=lambda each: target.memory.similarity(Thumbnail.of(now.frame, each)))
-        # A part of the target would be followed too, and speak against the target from then on.
-        return None if best.box().intersection(lead.box).area else best
-
-    def twin_beside(self, region: Region, may_be_nearer: bool) -> Region | None:
-        """The best other place close by, if it has the target's very picture."""
-        sizes = _NEARER_SIZES if may_be_nearer else _NEARER_SIZES[:1]
-        found = [self._best_match(region, size, 1.2, 2 * _SAME_PLACE / size) for size in sizes]
-        _, rough = max(found, key=lambda each: each[0])
-        found = [self._best_match(rough, size, _SAME_PLACE, 0) for size in (1, 0.92, 1.09)]
-        correlation, twin = max(found, key=lambda each: each[0])
-        # A fine pattern aliases in a thumbnail.
-        fit = max(correlation, self._target.lead.appearance.keyframe.fit(self._now.frame, twin))
-        is_apart = region.sides_to(twin) > 2 * _SAME_PLACE
-        return twin if is_apart and fit > self._now.parameters.twin_correlation else None
-
     def scored(self, track: Track, candidate: Candidate, patch_share: float) -> Evidence:
         now, appearance = self._now, track.appearance
         parts = appearance.match(now.frame, candidate.region, patch_share, now.config)
@@ -178,15 +139,6 @@ class Proposer:
         is_unlike = self._target.is_rigid and keyframe.fit(frame, peak) < p.changing_fit
         return is_unlike or keyframe.fit(frame, track.expected) > p.outdated_fit
 
-    def _best_match(
-        self, region: Region, size: float, reach: float, hole: float
-    ) -> tuple[float, Region]:
-        """The trusted thumbnail's best correlation and place, at `size` times the region's."""
-        sized, thumbnail = region.scaled(size, size), self._target.memory.trusted.thumbnail
-        around = Surroundings.of(self._now.frame, sized, 1 + 2 * reach)
-        match = around.match(thumbnail, region.centre, reach, hole)
-        return match.correlation, sized.at(match.place)
-
     def _corrected(self, track: Track, box: Box, estimate: Estimate, growth: float) -> Region:
         (right, down, wider, taller), rate = estimate.offset, size_rate(self._now.config)
         box = moved(box, (right, down, wider * rate * growth, taller * rate * growth))
@@ -196,7 +148,3 @@ class Proposer:
     def _is_in_frame(self, region: Region) -> bool:
         least = self._now.parameters.least_in_frame * self._target.first_share
         return self._now.share_of(region) > least
-
-
-def _is_centred(estimate: Estimate, sides: float) -> bool:
-    return max(abs(estimate.offset[0]), abs(estimate.offset[1])) < sides

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from patchcsk_ros.tracking import fast_path
@@ -56,7 +55,8 @@ class RobustMethod:
         self._parameters, self._classifier = parameters, classifier
         self._camera, self._time = CameraMotion(frame, region), 0.0
         now, self._overlay = self._now(frame, config), Overlay(frame, region, parameters)
-        self._target, self._loose_box = Target(now, region), LooseBox(frame, region)
+        self._target = Target(now, region)
+        self._loose_box = LooseBox(frame, region, self._target.lead.appearance.first_colours)
         self._begin()
         if not self._target.memory.trusted.thumbnail.unit.any():
             self._lowest = _NO_LEVEL  # there is nothing in the box to follow
@@ -93,7 +93,7 @@ class RobustMethod:
         reason = self._reason = step(now, target, proposer, elapsed, may_search)
         self._scored_at, self._fast_frames = now.time, 0
         if target.lead in target.tracks:
-            self._learning = partial(learn, now, target, proposer, elapsed, frames)
+            self._learning = partial(learn, now, target, elapsed, frames)
         else:
             target.memory.doubt()
         if reason is not Reason.NONE:
@@ -184,15 +184,19 @@ class RobustMethod:
             now.time - self._shown_at > self._parameters.occluded_seconds
             or reason is Reason.OUT_OF_FRAME
             or any(track.is_ambiguous for track in tracks)
+            or self._target.distractors.shared() is not None
         )
         score = min(self._score(tracks[0].log_odds if tracks else _NO_LEVEL), SILENT_SCORE)
-        result = self._result(
-            TrackState.LOST if is_lost else TrackState.OCCLUDED, score, now.config
-        )
-        return replace(result, reason=reason)
+        state = TrackState.LOST if is_lost else TrackState.OCCLUDED
+        return self._result(state, score, now.config, None, reason)
 
     def _result(
-        self, state: TrackState, score: float, config: TrackerConfig, matches: Matches | None = None
+        self,
+        state: TrackState,
+        score: float,
+        config: TrackerConfig,
+        matches: Matches | None,
+        reason: Reason = Reason.NONE,
     ) -> TrackResult:
         (region, box), squareness = self._shown, self._target.outline.squareness
         margin = self._loose_box.margin
@@ -200,4 +204,4 @@ class RobustMethod:
             region, box = region.scaled(margin, margin), box.grown(margin)
         if box != region.box(squareness):
             region = region.fitted_to(box, squareness)
-        return TrackResult.of(state, region, score, config, matches, box=box)
+        return TrackResult.of(state, region, score, config, matches, box=box, reason=reason)

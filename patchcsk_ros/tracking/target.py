@@ -74,7 +74,8 @@ class Target:
         for each in self.distractors.known:
             each.motion.predict(seconds, camera)
         self.course.predict(seconds, camera)
-        if self.is_contested and not self.is_reported:  # an occluder can pass for the background
+        is_hidden = not self.is_reported and (self.is_contested or self.occlusion > 0)
+        if is_hidden:  # an occluder can pass for the background
             for motion in (self.course, *[each.motion for each in self.distractors.known]):
                 motion.widen(camera.shift * (motion.unseen > seconds))
 

@@ -109,6 +109,25 @@ def test_alike_beetles_that_pass_each_other_do_not_change_places():
     assert sum(wrong > 0.025) <= 1
 
 
+def crossed_by_a_twin(seed):
+    """Results and true boxes. A nearer twin passes in front, or a farther one replaces it."""
+    random = np.random.default_rng(seed)
+    size, speed = random.uniform(1.15, 1.5) ** (seed % 2 * 2 - 1), random.uniform(2, 3.5)
+    target = Box.around(200, 120, 44, 44)
+    twins = drift(round(260 / speed), speed, 0, moved(target.grown(size), -160, 4))
+    shown = [target if size > 1 or twin.centre[0] < 190 else None for twin in twins]
+    frames = (
+        noisy(picture(*sorted(filter(None, pair), key=lambda box: box.area), seed=seed), 2, random)
+        for pair in zip(shown, twins, strict=True)
+    )
+    return follow(frames, target), shown
+
+
+def test_a_twin_of_another_size_is_not_followed():
+    wrong = [sum(map(is_wrong, *crossed_by_a_twin(seed))) for seed in range(20)]
+    assert sum(frames > 10 for frames in wrong) <= 2
+
+
 def test_a_reused_buffer_gives_the_same_results(videos):
     (target,) = find_targets([videos / "otb/Shaking"])
     frames = opening(target, 140)

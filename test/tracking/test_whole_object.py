@@ -11,7 +11,7 @@ from patchcsk_ros.evaluation.datasets import find_targets
 from patchcsk_ros.sim import shapes
 from patchcsk_ros.sim.episode import Episode, Setup
 from patchcsk_ros.sim.filming import filmed
-from patchcsk_ros.sim.painting import clutter, texture
+from patchcsk_ros.sim.painting import clutter, paste, texture
 from patchcsk_ros.sim.robot import Robot
 from patchcsk_ros.sim.solids import Solid, SolidWorld, rotation
 from patchcsk_ros.sim.stage import LENS
@@ -60,6 +60,24 @@ def test_a_flat_card_that_narrows_gets_no_second_face():
         return ious(follow((picture(box, seed=seed) for box in boxes), boxes[0]), boxes).min()
 
     assert sum(least_overlap(seed) > 0.8 for seed in range(30, 50)) >= 17
+
+
+def test_a_drum_that_turns_is_not_taken_for_a_loose_box():
+    """In both, the middle of the box moves off while its edges stay."""
+
+    def least_overlap(seed):
+        box, label = Box(130, 90, 60, 60), np.full((60, 188, 3), 40, np.uint8)
+        paste(label, texture(seed), Box(80, 16, 28, 28))
+        angles = np.arcsin(np.linspace(-1, 1, 60))
+
+        def frame(index):
+            image = picture(seed=seed)
+            image[90:150, 130:190] = label[:, np.round(94 + 30 * angles + index / 2).astype(int)]
+            return image
+
+        return ious(follow(map(frame, range(45)), box), [box] * 45).min()
+
+    assert sum(least_overlap(seed) > 0.6 for seed in range(10)) >= 9
 
 
 def test_a_plain_can_is_kept_while_its_shading_changes(mujoco):

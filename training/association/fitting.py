@@ -37,14 +37,14 @@ def fit(rows: Floats) -> dict[str, Floats]:
     return {
         "hidden": hidden,
         "hidden_bias": np.hstack([each.intercepts_[0] for each in members]) - mean @ hidden,
-        "output": np.hstack([each.coefs_[1][:, 0] for each in members]) / _MEMBERS,
-        "output_bias": np.mean([each.intercepts_[1] for each in members], axis=0),
+        "outputs": np.vstack([each.coefs_[1] for each in members]) / _MEMBERS,
+        "outputs_bias": np.mean([each.intercepts_[1] for each in members], axis=0),
     }
 
 
 def log_odds(weights: dict[str, Floats], rows: Floats) -> Floats:
     active = np.maximum(rows[:, :_CUES] @ weights["hidden"] + weights["hidden_bias"], 0)
-    found: Floats = active @ weights["output"] + weights["output_bias"]
+    found: Floats = (active @ weights["outputs"] + weights["outputs_bias"])[:, 0]
     return found
 
 

@@ -18,7 +18,7 @@ from training.scenes.shots import Shot, Shots
 from training.scenes.staged import Staged
 
 RECORDED, STAGED, FILMED = KINDS = "recorded", "staged", "filmed"
-_KIND_SHARES = 0.55, 0.37, 0.08
+_KIND_SHARES = 0.52, 0.39, 0.09
 _FIRST_EPISODE = 10**7  # far from those of the benchmarks
 
 

@@ -177,6 +177,29 @@ class Staged:
         )
         self.is_rigid, self.seconds = False, at + 2.5
 
+    def _tumbling(self) -> None:
+        """The camera follows a body that rolls and bends, so the scenery sweeps by behind it."""
+        random, photo = self._random, self._photos[self._random.integers(len(self._photos))]
+        bends = [Pose().wandered(random.uniform(0.6, 1.6), random).bends for _ in range(40)]
+        pace, spin = random.uniform(0.7, 2.3), random.normal(0, 1.8)
+        self._pan, own = self._wandering(random.uniform(0, 160)), self._wandering(90)
+        self._way = lambda t: own(t) - self._pan(t)
+        region, self.is_rigid, self.seconds = self._moving(), False, 4
+
+        def sprite(seconds: float) -> Layer:
+            knot, share = divmod(pace * seconds, 1)
+            before, after = bends[int(knot) : int(knot) + 2]
+            return posed(photo, Pose(before + share * (after - before), spin * seconds))
+
+        def stretched(seconds: float) -> Region:
+            *_, width, height = sprite(seconds).source
+            there, zoom = region(seconds), region(seconds).side / 44
+            return Region(there.x, there.y, zoom * width, zoom * height)
+
+        self._target = Actor(sprite, stretched)
+        if random.random() < 0.4:
+            self._vanishing()
+
     def _occluder(self) -> None:
         random, sprite = self._random, self._other()
         sizes = (
@@ -190,7 +213,7 @@ class Staged:
     def _twin(self) -> None:
         random = self._random
         is_in_front = random.random() < 0.6
-        size = random.uniform(1, 1.3) ** (1 if is_in_front else -1)
+        size = random.uniform(1, 1.3) ** (random.choice([1, 2.5]) if is_in_front else -1)
         twin = Actor(self._twin_looks(), self._passing([size, size], random.uniform(0.8, 4)))
         (self._in_front if is_in_front else self._behind).append(twin)
         if random.random() < 0.3:
@@ -324,6 +347,7 @@ EVENTS = {
     "plain": 1.3,
     "cut_off": 1,
     "rolling": 0.8,
+    "tumbling": 1.8,
     "occluder": 4.5,
     "twin": 1.5,
     "shelf": 0.6,

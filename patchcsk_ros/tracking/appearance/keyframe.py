@@ -19,7 +19,7 @@ from patchcsk_ros.tracking.exact import log
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.region import Region
 
-_LARGEST_STEP = 0.07
+_LARGEST_STEP, _LEAST_GAIN = 0.07, 0.002
 _STRIP, _HALF = 4, 12  # of the 22 lines across the picture
 _CLEAR_SHARE = 0.1
 
@@ -77,6 +77,21 @@ class Keyframe:
         return Comparison(
             view, picture.correlation(view), picture.pattern_fit(view), *map(log, side)
         )
+
+    def aligned(self, frame: Frame, region: Region, steps: int) -> tuple[float, Region]:
+        """Its best fit, and where that is, as `region` takes so many steps toward the picture."""
+        view = self.view(frame, region)
+        best = self.fit_of(view), region
+        for _ in range(steps):
+            step = self.drift(view, 1.0)
+            growth = (step.growth[0] + step.growth[1]) / 2
+            region = region.shifted(*step.shift).scaled(growth, growth)
+            view = self.view(frame, region)
+            fit = self.fit_of(view)
+            if fit < best[0] + _LEAST_GAIN:
+                break
+            best = fit, region
+        return best
 
     def drift(self, view: Floats, gain: float) -> Fit:
         """A step toward where the picture fits best."""

@@ -108,7 +108,19 @@ class Workspace:
 
     @cython.cfunc
     def doubles(self, array: Any, count: cython.Py_ssize_t) -> cython.p_double:
-        return cython.cast(cython.p_double, self._read(array, DOUBLES, 8 * count))
+        """NumPy is slow to convert a few numbers, so floats and lists are copied here."""
+        is_single = type(array) is _ndarray and array.dtype is FLOATS
+        if not (is_single or (type(array) in (list, tuple) and len(array) == count)):
+            return cython.cast(cython.p_double, self._read(array, DOUBLES, 8 * count))
+        values = cython.cast(cython.p_double, self.scratch(2 * count))
+        if is_single:
+            singles = self.floats(array, count)
+            for i in range(count):
+                values[i] = singles[i]
+        else:
+            for i in range(count):
+                values[i] = array[i]
+        return values
 
     @cython.cfunc
     def pixels(self, array: Any, count: cython.Py_ssize_t) -> cython.p_uchar:

@@ -79,19 +79,21 @@ def blend_power(power: Any, view: Any, rate: cython.float) -> Any:
 
 def closest_pair(looks: Any) -> Any:
     """The two of several batches that differ least, in order."""
+    looks = list(looks)  # which holds each of them
     count: cython.int = len(looks)
+    if count > BATCH:
+        raise ValueError(f"a memory holds at most {BATCH} views")
     length: cython.Py_ssize_t = len(looks[0]) * BATCH
     work = Workspace()
-    values, apart = work.floats(looks, count * length), work.scratch(length)
+    values, apart = cython.declare(Pointers), work.scratch(length)
+    for look in range(count):
+        values[look] = work.floats(looks[look], length)
     pair: Any = 0, 0
     least: cython.float = 3e38
     for first in range(count):
         for second in range(first + 1, count):
             for at in range(0, length, LANES):
-                store(
-                    apart + at,
-                    load(values + first * length + at) - load(values + second * length + at),
-                )
+                store(apart + at, load(values[first] + at) - load(values[second] + at))
             distance = dot(apart, apart, length)
             if distance < least:
                 pair, least = (first, second), distance

@@ -5,7 +5,7 @@ from typing import Any
 import cython
 import numpy as np
 
-from patchcsk_ros.tracking.kernels.buffers import Workspace, data_of, padded
+from patchcsk_ros.tracking.kernels.buffers import BYTES, Workspace, data_of, padded
 from patchcsk_ros.tracking.kernels.elementary import clamped, cosine, sine
 from patchcsk_ros.tracking.kernels.primitives import (
     BATCH,
@@ -122,7 +122,7 @@ def resample(
 ) -> Any:
     """The sample that `place_sample` placed, from a grey or BGR window with any strides."""
     shape = window.shape
-    if window.dtype != np.uint8 or len(shape) < 2 or shape[2:] not in ((), (3,)):
+    if window.dtype != BYTES or len(shape) < 2 or (len(shape) > 2 and shape[2:] != (3,)):
         raise ValueError(f"a window must be grey or BGR bytes, not {window.dtype} {shape}")
     block_x: cython.int = placement[0]
     block_y: cython.int = placement[1]
@@ -170,7 +170,7 @@ def resample(
     top: cython.double = placement[7]
     left -= xx * (columns - 1) / 2 + xy * (rows - 1) / 2
     top -= yx * (columns - 1) / 2 + yy * (rows - 1) / 2
-    sample = np.empty([rows, columns] if is_grey else [rows, columns, 3], np.uint8)
+    sample = np.empty([rows, columns] if is_grey else [rows, columns, 3], BYTES)
     target, places, shares = cython.cast(cython.p_uchar, data_of(sample)), spare, spare + room
     count: cython.int = 0
     for y in range(rows):

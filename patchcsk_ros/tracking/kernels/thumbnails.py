@@ -105,13 +105,13 @@ def _correlations(
     plane: cython.int = (rows + _SIDE - 1) * wide
     planes, found = work.zeros(3 * plane), work.scratch(rows * pitch)
     for row in range(rows + _SIDE - 1):
-        for column in range(columns + _SIDE - 1):
-            for colour in range(3):
-                level: cython.int = pixels[3 * (row * size + column) + colour]
-                planes[colour * plane + row * wide + column] = level - 128
-    sums = work.scratch(4 * wide)  # down each column: of each colour, and of all their squares
+        for colour in range(3):
+            source, to = pixels + 3 * row * size + colour, planes + colour * plane + row * wide
+            for column in range(columns + _SIDE - 1):
+                to[column] = cython.cast(cython.int, source[3 * column]) - 128
+    sums = work.zeros(4 * wide)  # down each column: of each colour, and of all their squares
     for row in range(rows):
-        for column in range(0, wide, LANES):
+        for column in range(0, columns + _SIDE - 1, LANES):
             squares = splat(0)
             for colour in range(3):
                 total = splat(0)
@@ -120,7 +120,7 @@ def _correlations(
                     total, squares = total + value, squares + value * value
                 store(sums + colour * wide + column, total)
             store(sums + 3 * wide + column, squares)
-        for column in range(0, pitch, LANES):
+        for column in range(0, columns, LANES):
             blue, green, red = splat(0), splat(0), splat(0)
             for down in range(_SIDE):
                 line, taps = planes + (row + down) * wide + column, unit + down * _SIDE

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from patchcsk_ros.tracking.arrays import Floats
 from patchcsk_ros.tracking.box import Offset
 from patchcsk_ros.tracking.dcf.fourier import BATCH
 from patchcsk_ros.tracking.network.inputs import SIDES
+from patchcsk_ros.tracking.perceptron import shipped_weights
 
 CELLS = 8  # of a template, and of the map that votes on the edges
 # Each cell's centre, in sides of the box, for the left, top, right and bottom edge.
@@ -40,6 +40,10 @@ class Estimate(NamedTuple):
     errors: Offset
     log_odds: float  # that this is the target
     occlusion: float  # the log odds that something hides a part of it
+
+    def is_within(self, sides: float) -> bool:
+        """Whether the object's centre is so near to the box's."""
+        return max(abs(self.offset[0]), abs(self.offset[1])) < sides
 
 
 class Network:
@@ -83,7 +87,4 @@ def _layer(weights: Floats, bias: Floats) -> Floats:
 
 @cache
 def shipped() -> Network:
-    with (
-        resources.files("patchcsk_ros.tracking.network").joinpath("weights.npz").open("rb") as file
-    ):
-        return Network(np.load(file))
+    return Network(shipped_weights("patchcsk_ros.tracking.network", "weights.npz"))
