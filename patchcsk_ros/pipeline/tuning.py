@@ -33,7 +33,7 @@ class Tuning:
     relabelled_iou: float = 0.7  # with the tracker's box, for a box of another class
 
     # The assignment.
-    assign_level: float = -2.0  # low, since a box that is refused starts a new object
+    assign_level: float = -1.5  # low, since a box that is refused starts a new object
     chosen_level: float = -1.2  # in its place for a user's target, where a wrong box costs more
     return_level: float = 3.0  # and for one that is missed and not reported
 

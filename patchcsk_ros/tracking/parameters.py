@@ -14,8 +14,8 @@ class Parameters(NamedTuple):
     given_level: float = 7.0
     drop_level: float = -3.0
     learn_level: float = -1.0
-    report_level: float = 0.2
-    resume_level: float = 0.4  # after a frame with no box
+    report_level: float = -0.1
+    resume_level: float = 0.3  # after a frame with no box
     occluded_level: float = 2.0  # on top of those two, under a plain occluder
     occlusion_level: float = 0.8  # of the second output, from which nothing is learned
     clear_level: float = -0.7  # of that output, below which a new keyframe may be taken

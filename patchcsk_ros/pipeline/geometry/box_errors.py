@@ -11,7 +11,7 @@ from patchcsk_ros.tracking.result import TrackResult
 # On labelled video and on solids, a box is so many sides off, and its size by such a share.
 _SCORES = (0.5, 0.7, 0.8, 0.88, 0.94)
 _CENTRE_ERRORS, _SIZE_ERRORS = (0.25, 0.2, 0.12, 0.06, 0.0), (0.24, 0.16, 0.13, 0.0, 0.0)
-_STEADY_SHAPE, _TURN_SHIFT = 0.005, 0.35
+_STEADY_SHAPE, _TURN_SHIFT = 0.005, 0.4
 
 
 def size_error(score: float) -> float:
