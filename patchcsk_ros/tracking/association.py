@@ -90,7 +90,8 @@ def _may_have_come(now: Moment, target: Target, region: Region) -> bool:
     # What has left the picture can come back by any edge, as in a panorama.
     has_left = target.certain_share < p.leaving_share and not twins
     # What was seen to go behind something has not run off, and will come out beside that.
-    return has_left or course.is_in_gate(region.centre, p.hidden_run if target.occlusion > 0 else 1)
+    share = p.occluded_gate_share if target.occlusion > 0 else 1.0
+    return has_left or course.is_in_gate(region.centre, share)
 
 
 def assign(now: Moment, target: Target, track: Track, seen: Sighting) -> Owner:

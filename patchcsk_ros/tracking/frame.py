@@ -10,14 +10,6 @@ from numpy.typing import NDArray
 
 from patchcsk_ros.tracking.arrays import Pixels
 
-# What is taken of the last axis, by its length.
-_COLOURS: dict[tuple[int, ...], int | slice | None] = {
-    (): None,
-    (1,): 0,
-    (3,): None,
-    (4,): slice(3),
-}
-
 
 class Frame(Protocol):
     """An image that converts only the pixels asked for."""
@@ -42,12 +34,12 @@ class ArrayFrame:
     def __init__(self, image: Pixels) -> None:
         if image.dtype != np.uint8:
             raise ValueError(f"a frame must be an array of uint8, not of {image.dtype}")
-        shape = image.shape
-        if len(shape) < 2 or shape[2:] not in _COLOURS or not image.size:
-            raise ValueError(f"a frame must be a grey or BGR image, not of shape {shape}")
-        colours = _COLOURS[shape[2:]]
-        self._image = image if colours is None else image[..., colours]
-        self.height, self.width = shape[:2]
+        if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
+            raise ValueError(f"a frame must be a grey or BGR image, not of shape {image.shape}")
+        self._image = image[..., 0] if image.shape[2:] == (1,) else image
+        if self._image.ndim == 3:
+            self._image = self._image[..., :3]
+        self.height, self.width = image.shape[:2]
 
     def window(self, rows: slice, columns: slice) -> Pixels:
         window: Pixels = self._image[rows, columns]

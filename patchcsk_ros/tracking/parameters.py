@@ -45,9 +45,9 @@ class Parameters(NamedTuple):
     gate_deviations: float = 3.0
     gate_sides: float = 1.0
     gate_speed: float = 2.5
-    hidden_run: float = 0.3  # the share of those two, for a target behind an occluder
+    occluded_gate_share: float = 0.3  # of those two, for a target behind an occluder
     gate_growth: float = 0.35  # of the logarithm of its size: at once, and a second
-    rigid_growth: float = 0.2
+    rigid_growth: float = 0.2  # in its place, for a rigid target
     margin: float = 1.2  # the log likelihood by which a claim must lead another
     clear_margin: float = 4.0  # and a twin's, after both were out of sight for `least_gap_seconds`
     least_gap_seconds: float = 0.3
@@ -99,8 +99,8 @@ class Parameters(NamedTuple):
     apart_sides: float = 0.6  # two places that are nearer are one object
     survey_seconds: float = 0.3  # beside a rigid target
     slow_survey_seconds: float = 0.45  # beside any other, which can have no exact twin
-    survey_sides: float = 2.2
-    twin_peak: float = 0.15
+    survey_sides: float = 2.2  # from the target to the middle of a tile
+    twin_peak: float = 0.15  # in place of `distractor_peak`, beside a rigid target
     aligning_steps: int = 6
 
     # Marks that are fixed in the picture.

@@ -75,20 +75,9 @@ class TrackResult:
         """There are `matches` only while tracking."""
         confidences = matches.confidences.tolist() if matches else [0.0] * (config.U * config.V)
         trusted = matches.trusted.tolist() if matches else []
-        # The constructor of a frozen dataclass would take three times as long.
-        result = object.__new__(cls)
-        result.__dict__.update(
-            state=state,
-            box=box or region.box(),
-            score=score,
-            region=region,
-            _grid=(config.U, config.V),
-            _confidences=confidences,
-            _trusted=trusted,
-            scale=(1.0, 1.0),
-            reason=reason,
-        )
-        return result
+        box = box or region.box()
+        grid = config.U, config.V
+        return cls(state, box, score, region, grid, confidences, trusted, reason=reason)
 
     def rescaled(self, scale: tuple[float, float]) -> TrackResult:
         """As `dataclasses.replace`, at a tenth of the cost."""

@@ -16,21 +16,23 @@ _SIZES = 1, 1.2, 1.44  # what touches the target's picture is in front of it, an
 
 
 def survey(now: Moment, target: Target, evidence: Evidence) -> None:
-    """Close by if there is a sign of one, and farther off in turn."""
+    """Looks next to the target if there is a sign of a twin, and now and then farther off."""
     p, seen = now.parameters, evidence.sighting
     is_touched = target.is_rigid and seen.comparison.fit < p.exact_fit
     if is_touched or evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
         sizes = _SIZES if is_touched else _SIZES[:1]
         found = [_beside(now, target, seen.parts.region, size) for size in sizes]
-        _note(now, target, _best(found), p.twin_correlation)
+        _add_distractor(now, target, _best(found), p.twin_correlation)
     period = p.survey_seconds if target.is_rigid else p.slow_survey_seconds
     if now.time - target.surveyed_at >= period or not target.surveys:
         target.surveyed_at, region = now.time, _in_the_next_tile(now, target, seen.candidate.peak)
         if region:
-            _note(now, target, region, -1.0)
+            _add_distractor(now, target, region)
 
 
-def _note(now: Moment, target: Target, region: Region, least: float) -> None:
+def _add_distractor(
+    now: Moment, target: Target, region: Region, least_similarity: float = -1.0
+) -> None:
     """A fine pattern aliases in a thumbnail, so the keyframe has the last word on a twin."""
     p, lead = now.parameters, target.lead
     fit, aligned = lead.appearance.keyframe.aligned(now.frame, region, p.aligning_steps)
@@ -41,7 +43,7 @@ def _note(now: Moment, target: Target, region: Region, least: float) -> None:
     is_apart = not region.box().intersection(lead.box).area
     if similarity > p.twin_correlation:
         is_apart = lead.region.sides_to(region) > p.apart_sides
-    if is_apart and similarity > least:
+    if is_apart and similarity > least_similarity:
         target.distractors.add(now, region, thumbnail, similarity)
 
 

@@ -79,7 +79,7 @@ class Keyframe:
         )
 
     def aligned(self, frame: Frame, region: Region, steps: int) -> tuple[float, Region]:
-        """Its best fit, and where that is, as `region` takes so many steps toward the picture."""
+        """Moves and resizes `region` while the fit improves, and gives that fit and region."""
         view = self.view(frame, region)
         best = self.fit_of(view), region
         for _ in range(steps):
