@@ -23,6 +23,9 @@ from patchcsk_ros.sim.scene import FOCAL_LENGTH, Scene, true_box
 from patchcsk_ros.tracking.tracker import NOMINAL_RATE
 
 _LINGER_SECONDS = 1.0
+# A subscriber that stalls misses frames, and Fast DDS asks only every 3 s which to send again.
+_RESENDING_SECONDS = 4
+_HISTORY = round(_RESENDING_SECONDS * NOMINAL_RATE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class CameraNode(ProcessNode):
         else:
             source, focal_length = playback.generated(Scene(settings.seed).frame), FOCAL_LENGTH
         self._frames = enumerate(itertools.islice(source.frames, settings.frames or None))
-        self._camera = CameraPublisher(self, focal_length)
+        self._camera = CameraPublisher(self, focal_length, history=_HISTORY)
         self.every(1 / (settings.rate or source.rate), self._publish_next)
 
     def _publish_next(self) -> None:
@@ -69,7 +72,8 @@ class CameraNode(ProcessNode):
 
     def before_exit(self) -> None:
         if self.is_finished:
-            time.sleep(_LINGER_SECONDS)  # lets the last frames be delivered
+            self._camera.wait_for_delivery(_RESENDING_SECONDS)
+            time.sleep(_LINGER_SECONDS)  # for best-effort subscribers, which acknowledge nothing
 
 
 def tracker_presets(targets: int) -> dict[str, object]:

@@ -7,6 +7,7 @@ import time
 import numpy as np
 from builtin_interfaces.msg import Time
 from numpy.typing import NDArray
+from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -21,10 +22,12 @@ _SETTLING_SECONDS = 0.5
 
 
 class CameraPublisher:
-    def __init__(self, node: Node, focal_length: float, has_depth: bool = False) -> None:
-        """A focal length of 0 says that the camera is uncalibrated."""
+    def __init__(
+        self, node: Node, focal_length: float, has_depth: bool = False, history: int = _DEPTH
+    ) -> None:
+        """A focal length of 0 means uncalibrated. The last `history` images can be sent again."""
         self._node, self._focal_length = node, float(focal_length)
-        self._images = node.create_publisher(Image, "image", _DEPTH)
+        self._images = node.create_publisher(Image, "image", history)
         self._infos = node.create_publisher(CameraInfo, "camera_info", _DEPTH)
         self._depths = node.create_publisher(Image, "depth", _DEPTH) if has_depth else None
         self._first_watched_at: float | None = None
@@ -35,6 +38,9 @@ class CameraPublisher:
         if self._first_watched_at is None and self._images.get_subscription_count():
             self._first_watched_at = now
         return now - (self._first_watched_at or now) > _SETTLING_SECONDS
+
+    def wait_for_delivery(self, seconds: float) -> None:
+        self._images.wait_for_all_acked(Duration(seconds=seconds))
 
     def publish(
         self,
