@@ -25,17 +25,16 @@ FIRST_SEED = 500_000
 PARTS = {
     "Nothing": {},
     "The network's extent": {"most_deviation": 0, "turned_shape": math.inf},
-    "The localizer's second peak": {"rival_lead": -math.inf},
     "The next face": {"turned_shape": math.inf},
     "The network's proposal in doubt": {"carry_level": -math.inf},
     "The keyframe's drift step": {"anchor_gain": 0},
     "Occlusion": {"occlusion_level": math.inf, "plain_occlusion_level": math.inf},
     "Distractors": {"distractors": 0, "twin_correlation": 2},
-    "The gate": {"gate_sides": math.inf},
+    "The gate": {"gate_sides": math.inf, "gate_growth": math.inf, "rigid_growth": math.inf},
     "The gallery": {"gallery_views": 2},
     "Colour spots": {"colour_spots": 0},
     "Filling in fixed marks": {"overlay_height": math.inf},
-    "The fast path": {"fast_level": math.inf},
+    "The fast path": {"fast_seconds": 0, "exact_seconds": 0},
 }
 
 

@@ -129,11 +129,11 @@ def _level(track: Track, view: View) -> float:
     """The log odds from which a user's target takes a box."""
     known = track.known
     if track.is_tracking:
-        return TUNING.chosen_level
+        return TUNING.assign_level
     if known.is_missed:
         return TUNING.return_level
     is_on_course = known.hits and known.motion.is_in_gate(complex(*view.box.centre))
-    return TUNING.chosen_level if is_on_course else TUNING.merge_level
+    return TUNING.assign_level if is_on_course else TUNING.merge_level
 
 
 def _nearest(places: Floats, place: tuple[float, float], count: int) -> list[int]:

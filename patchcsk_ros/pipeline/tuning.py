@@ -33,9 +33,8 @@ class Tuning:
     relabelled_iou: float = 0.7  # with the tracker's box, for a box of another class
 
     # The assignment.
-    assign_level: float = -1.5  # low, since a box that is refused starts a new object
-    chosen_level: float = -1.2  # in its place for a user's target, where a wrong box costs more
-    return_level: float = 3.0  # and for one that is missed and not reported
+    assign_level: float = -1.0  # low, since a box that is refused starts a new object
+    return_level: float = 3.0  # in its place, for a user's target that is missed and not reported
 
     # A missing target takes over a newer object, by the mean log odds of that object's boxes.
     merge_level: float = 1.2  # for a user's target; also for one box that is off its course

@@ -55,7 +55,7 @@ def owner_of(
     shared = target.distractors.shared()
     if shared and track.origin and not target.is_reported:
         return Owner.EITHER, shared
-    rivals = [each for each in target.distractors.open_to(region) if each.is_twin]
+    rivals = [each for each in target.distractors.open_to(now, region) if each.is_twin]
     if not rivals or seen.similarity < p.distractor_correlation:
         return Owner.TARGET, None
     is_unbroken = not (track.origin or target.is_contested)

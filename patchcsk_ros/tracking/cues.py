@@ -58,6 +58,7 @@ class ContextCues(NamedTuple):
     gate_deviation: float
     course_distance: float  # from where the target would be by now
     course_deviation: float
+    picture_distance: float  # from its last place in the picture, where a camera tends to keep it
     speed: float
     target_speed: float
     uncertain_for: float
@@ -106,7 +107,7 @@ def cues_of(now: Moment, target: Target, track: Track, seen: Sighting) -> Floats
     own = tuple(_appearance(origin, seen))
     unusual = map(operator.sub, own, usual.cues or own)
     context = _context(now, target, origin, track, seen, usual.seconds)
-    return np.array([*own, *unusual, *context, *_distractor(target, seen)], np.float32)
+    return np.array([*own, *unusual, *context, *_distractor(now, target, seen)], np.float32)
 
 
 def usual_peak(checkpoint: Checkpoint) -> float:
@@ -182,6 +183,7 @@ def _context(
         _log_sides(track.gate[1] if track.origin else 0),
         _log_sides(course.sides_to(region.centre)),
         _log_sides(course.deviation),
+        _log_sides(trusted.region.sides_to(region) if track.origin else 0),
         log(1 + min(track.motion.speed, 20) * is_old),
         log(1 + min(target.certain_speed, 20)),
         _log_seconds(min(course.unseen, 3)),
@@ -204,11 +206,11 @@ def _context(
     )
 
 
-def _distractor(target: Target, seen: Sighting) -> DistractorCues:
+def _distractor(now: Moment, target: Target, seen: Sighting) -> DistractorCues:
     distractors, region, thumbnail = target.distractors, seen.parts.region, seen.thumbnail
     mismatches = {d: _mismatch(thumbnail.correlation(d.thumbnail.unit)) for d in distractors.known}
     cues = DistractorCues(min(mismatches.values(), default=0))
-    rivals = distractors.open_to(region)
+    rivals = distractors.open_to(now, region)
     if not rivals:
         return cues
     claims = [d.motion.nearness(region) - 2 * mismatches[d] for d in rivals]

@@ -11,7 +11,6 @@ from patchcsk_ros.tracking.motion import Motion
 from patchcsk_ros.tracking.region import Region
 
 _LEAST_REACH, _MOST_REACH = 0.25, 1.0  # in sides, around where one is expected
-_SAME_PLACE = 0.6
 
 
 class Distractor:
@@ -60,9 +59,9 @@ class Distractors:
         shared = [d for d in self.known if d.is_shared]
         return shared[0] if shared else None
 
-    def open_to(self, region: Region) -> list[Distractor]:
+    def open_to(self, now: Moment, region: Region) -> list[Distractor]:
         """Those that could be at `region`, since they are not in sight elsewhere."""
-        return [d for d in self.known if d.motion.unseen or d.region.sides_to(region) < _SAME_PLACE]
+        return [d for d in self.known if d.motion.unseen or not now.are_apart(d.region, region)]
 
     def add(
         self,
@@ -74,9 +73,9 @@ class Distractors:
     ) -> None:
         p = now.parameters
         is_twin = is_shared or similarity > p.twin_correlation
-        if any(region.sides_to(each) < _SAME_PLACE for each in self.in_sight(is_twin)):
+        if any(not now.are_apart(region, each) for each in self.in_sight(is_twin)):
             return
-        self.known = [d for d in self.known if d.is_twin or d.region.sides_to(region) > _SAME_PLACE]
+        self.known = [d for d in self.known if d.is_twin or now.are_apart(d.region, region)]
         # A twin that has been out of sight is more likely back than joined by another.
         missing = [d for d in self.known if d.is_twin and d.motion.unseen and is_twin]
         missing = [
@@ -85,7 +84,9 @@ class Distractors:
             if d.motion.is_in_gate(region.centre) and now.share_of(d.region) > 0.5
         ]
         if missing:
-            self.known.remove(max(missing, key=lambda d: d.motion.nearness(region)))
+            back = max(missing, key=lambda d: d.motion.nearness(region))
+            is_shared |= back.is_shared
+            self.known.remove(back)
         self.twins += is_twin and not missing
         self.known.append(Distractor(now, region, thumbnail, similarity))
         self.known[-1].is_shared, self.known[-1].is_twin = is_shared, is_twin
@@ -94,8 +95,8 @@ class Distractors:
                 min(self.known, key=lambda d: (d.is_twin, d.relevant_at, d.similarity))
             )
 
-    def remove_at(self, region: Region) -> None:
-        self.known = [d for d in self.known if d.region.sides_to(region) > _SAME_PLACE]
+    def remove_at(self, now: Moment, region: Region) -> None:
+        self.known = [d for d in self.known if now.are_apart(d.region, region)]
 
     def follow(
         self, now: Moment, keyframe: Keyframe, target_claim: Callable[[Region], float]

@@ -15,7 +15,9 @@ _TWIN_SIDES = 1.3
 def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
     """Moves the lead; None if this frame needs a full step."""
     p, lead = now.parameters, target.lead
-    if target.search or not (target.is_reported and lead.evidence and lead.log_odds > p.fast_level):
+    if target.search or not (
+        target.is_reported and lead.evidence and lead.log_odds > p.certain_level
+    ):
         return None
     seen, score = lead.evidence.sighting, lead.evidence.score
     is_exact = seen.comparison.fit > p.exact_fit
@@ -40,7 +42,7 @@ def followed(now: Moment, target: Target, unscored_for: float) -> Parts | None:
 def _by_patches(now: Moment, lead: Track) -> Parts | None:
     p, expected, last = now.parameters, lead.expected, lead.appearance.last
     parts = lead.appearance.match(now.frame, expected, 1.0, now.config)
-    least = max(1 - p.fast_mismatch * (1 - last.continuity) - p.fast_tolerance, p.fast_continuity)
+    least = max(1 - p.fast_mismatch * (1 - last.continuity), p.fast_continuity)
     is_calm = parts.continuity > least and parts.height > p.fast_share * last.height
     return parts if is_calm and expected.sides_to(parts.region) < p.fast_sides else None
 

@@ -58,11 +58,7 @@ def _adapt(now: Moment, target: Target, evidence: Evidence, seconds: float, fram
 def _remember(now: Moment, target: Target, evidence: Evidence, seconds: float) -> None:
     p, lead, mean = now.parameters, target.lead, target.usual.cues
     target.occluded_for *= 1 - rate_over(seconds, p.outdated_seconds)
-    # An occluder that creeps in must not get into the picture that would show it.
-    if (
-        evidence.sighting.comparison.fit > p.outdated_fit
-        or evidence.score.occlusion > p.clear_level
-    ):
+    if evidence.sighting.comparison.fit > p.outdated_fit:
         target.fitted_at = now.time
     elif now.time - target.fitted_at > p.outdated_seconds:
         lead.appearance.take_keyframe(now.frame, lead.region, lead.extent.mean, now.time)

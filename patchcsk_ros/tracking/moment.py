@@ -31,5 +31,9 @@ class Moment:
         """How much of it is in the frame."""
         return region.share_in(self.frame.width, self.frame.height)
 
+    def are_apart(self, one: Region, other: Region) -> bool:
+        """Whether they are too far from each other to be one object."""
+        return one.sides_to(other) > self.parameters.apart_sides
+
     def kept_in(self, region: Region) -> Region:
         return region.kept_in(self.frame.width, self.frame.height)

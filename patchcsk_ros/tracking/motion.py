@@ -30,10 +30,6 @@ class Motion:
     _of_place: float
     _of_velocity: float
     _shared: float
-    # Parallax or a large foreground can fake the camera's jolts, so their share is learned.
-    _pan: complex
-    _jolts: complex
-    _trust: float
     _parameters: Parameters
 
     def __init__(self, region: Region, parameters: Parameters) -> None:
@@ -41,7 +37,6 @@ class Motion:
         self.jitter, self.unseen, self._parameters = parameters.first_jitter, 0.0, parameters
         self._of_place, self._shared = square(self.jitter), 0.0
         self._of_velocity, self.frozen_for = square(_FIRST_SPEED), 0.0
-        self._pan, self._jolts, self._trust = 0j, 0j, 1.0
 
     def copy(self) -> Motion:
         return copy.copy(self)
@@ -83,10 +78,6 @@ class Motion:
         kept = exp(-seconds / p.coasting_seconds) if self.unseen else 1.0
         noise = p.agility * square(self.jitter) * seconds
         moved = camera.applied(self.place)
-        jolt = (moved - self.place - self._pan * seconds) * (camera.zoom == 1)
-        self._pan += jolt / seconds * rate_over(seconds, p.pan_seconds)
-        self._jolts += jolt
-        moved -= (1 - self._trust) * jolt
         error = p.camera_error * length(moved - self.place) / self.side
         self.velocity, self.side = self.velocity * camera.zoom, self.side * camera.zoom
         self.place = moved + self.velocity * seconds
@@ -106,10 +97,6 @@ class Motion:
         # Only the share of the innovation that the filter did not expect is jitter.
         jitter = min(length(innovation) / self.side * self.jitter / deviation, _LARGEST_JITTER)
         gain, velocity_gain = self._of_place / square(deviation), self._shared / square(deviation)
-        jolts, self._jolts = self._jolts / self.side, 0j
-        agreement = (innovation.real * jolts.real + innovation.imag * jolts.imag) / self.side
-        self._trust += p.trust_rate * agreement / (square(length(jolts)) + square(p.first_jitter))
-        self._trust = min(max(self._trust, 0.0), 1.0)
         self.place += gain * innovation
         self.velocity += velocity_gain * innovation
         self._of_velocity -= velocity_gain * self._shared

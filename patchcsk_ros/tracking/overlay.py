@@ -1,4 +1,4 @@
-"""Thin marks that are fixed in the picture, such as a crosshair, a clock or a projector's dots.
+"""Marks that are fixed in the picture, such as a crosshair, a clock or a projector's dots.
 
 They show as ridges that stay on their pixels while the scene changes on both sides of them. The
 filters would hold on to them, so they are filled in from their surroundings.
@@ -7,6 +7,7 @@ filters would hold on to them, so they are filled in from their surroundings.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,12 +20,27 @@ from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
 
-_SIDES, _LEAST_PIXELS, _MOST_PIXELS = 1.5, 48.0, 128.0  # of the window that is watched
+_SIDES, _LEAST_PIXELS, _MOST_PIXELS = 1.5, 96.0, 128.0  # of the window that is watched
 _FILL_PIXELS = 11
 
 
+class _Ridges(NamedTuple):
+    """A kind of ridge, as `kernels.fixed_ridges` takes it, and the share of them that must stay."""
+
+    across: int
+    least_height: int
+    most_error: int
+    share: float
+
+
+_LINES = _Ridges(4, 30, 255, 0.64)
+# A line of letters is too dense to show the scene between its strokes. As a whole it is as wide as
+# many a real thing, so it must be bolder, and stay more exactly.
+_TEXT = _Ridges(10, 80, 3, 0.3)
+
+
 class Overlay:
-    """It watches a window around the box while the box stands still and its picture changes."""
+    """It watches a window around the box, unless the target's picture is exact."""
 
     first_marks: Pixels | None  # if they have turned up on this frame, soon after the start
     _region: Region
@@ -44,10 +60,10 @@ class Overlay:
         p, had_marks = self._parameters, self._marks is not None
         if time - self._checked_at >= p.overlay_seconds:
             self._marks = self._marks if time - self._seen_at < p.overlay_memory else None
-            is_held = self._region.sides_to(region) < p.overlay_sides and fit < p.exact_fit
-            is_watched, self._checked_at = is_held or self._marks is not None, time
+            is_watched, self._checked_at = fit < p.exact_fit or self._marks is not None, time
             if is_watched and self._earlier is not None:
-                self._mark(self._earlier, to_grey(frame.window(*self._window)))
+                is_held = self._region.sides_to(region) < p.overlay_sides or had_marks
+                self._mark(self._earlier, to_grey(frame.window(*self._window)), is_held)
             self._region, self._earlier = region, None
             if is_watched:
                 self._aim(frame, region)
@@ -64,14 +80,22 @@ class Overlay:
         )
         self._earlier = to_grey(frame.window(*self._window)).copy()
 
-    def _mark(self, before: Pixels, after: Pixels) -> None:
-        """A change of light alone would make the sides all brighter or all darker."""
-        p, (ridges, brightened, darkened, total) = (
-            self._parameters,
-            kernels.fixed_ridges(before, after),
+    def _stayed(self, before: Pixels, after: Pixels, kind: _Ridges) -> tuple[bool, Pixels]:
+        """Whether enough ridges have stayed while the scene changed, and a map of all that have."""
+        ridges, brightened, darkened, total = kernels.fixed_ridges(
+            before, after, kind.across, kind.least_height, kind.most_error
         )
-        is_overlaid = min(brightened, darkened) > p.overlay_height
-        is_overlaid = is_overlaid and brightened + darkened > p.overlay_share * total
+        # A change of light alone would make the sides all brighter or all darker.
+        is_scene = min(brightened, darkened) > self._parameters.overlay_height
+        return is_scene and brightened + darkened > kind.share * total, ridges
+
+    def _mark(self, before: Pixels, after: Pixels, is_held: bool) -> None:
+        """Lines count only where the box `is_held` in one place."""
+        is_overlaid = self._stayed(before, after, _TEXT)[0]
+        if not (is_overlaid or is_held):
+            return
+        has_lines, ridges = self._stayed(before, after, _LINES)
+        is_overlaid |= has_lines
         if self._marks is None and not is_overlaid:
             return
         self._seen_at = self._checked_at if is_overlaid else self._seen_at
@@ -102,7 +126,8 @@ def filled(pixels: Pixels, is_marked: Flags) -> Pixels:
     sums = block_sums(cv2.bitwise_and(pixels, pixels, mask=clear), _FILL_PIXELS, _FILL_PIXELS)
     at = np.nonzero(is_marked & (counts > 0))
     pixels[at] = (sums[at].T // counts[at]).T
-    return pixels
+    is_left = is_marked & (counts == 0)  # deep inside a wide mark
+    return filled(pixels, is_left) if len(at[0]) and is_left.any() else pixels
 
 
 class _FilledFrame:

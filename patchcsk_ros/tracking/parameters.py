@@ -18,10 +18,9 @@ class Parameters(NamedTuple):
     resume_level: float = 0.3  # after a frame with no box
     occluded_level: float = 2.0  # on top of those two, under a plain occluder
     occlusion_level: float = 0.8  # of the second output, from which nothing is learned
-    clear_level: float = -0.7  # of that output, below which a new keyframe may be taken
     plain_occlusion_level: float = 2.2
     certain_level: float = 0.8
-    plain_level: float = 2.8
+    plain_level: float = 2.0
     doubt_seconds: float = 0.8  # for which a track is followed without being reported
     probation_seconds: float = 0.7  # for which the search goes on after a re-detection
     occluded_seconds: float = 0.5  # without a box, after which the state is `lost`
@@ -37,8 +36,6 @@ class Parameters(NamedTuple):
     agility: float = 4500.0  # the variance that the velocity gains in a second, per squared jitter
     coasting_seconds: float = 2.0  # in which an unconfirmed velocity fades
     camera_error: float = 0.15  # as a share of its shift
-    pan_seconds: float = 0.2  # over which its shift is averaged; the rest is a jolt
-    trust_rate: float = 0.25
     cut_sides: float = 3.0  # by which the camera may have moved when it lost the scene
 
     # The gate: the filter's deviations, and what a target can do that starts to run.
@@ -53,13 +50,11 @@ class Parameters(NamedTuple):
     least_gap_seconds: float = 0.3
 
     # The fast path.
-    fast_level: float = 0.8
     fast_seconds: float = 0.23  # at most between two full steps
     exact_seconds: float = 0.32  # the same, while the keyframe fits exactly
     fast_sides: float = 0.15
     fast_anchor_gain: float = 0.4
-    fast_mismatch: float = 1.5  # times that of the last full step
-    fast_tolerance: float = 0.05
+    fast_mismatch: float = 2.0  # times that of the last full step
     fast_continuity: float = 0.4
     fast_share: float = 0.7  # of their response, that the filters must keep
 
@@ -80,7 +75,7 @@ class Parameters(NamedTuple):
     carry_level: float = 2.0  # below it, the network proposes a box of its own
     least_network_level: float = -3.0
     growth_seconds: float = 0.1  # over which that box takes on the network's size
-    hurried_seconds: float = 1.0  # after a loss, with three tiles a step in place of two
+    search_tiles: int = 3  # in a step
     patient_seconds: float = 2.0  # with no box, after which steps are `lost_seconds` apart
     lost_seconds: float = 0.09
     colour_spots: int = 4
@@ -89,8 +84,7 @@ class Parameters(NamedTuple):
 
     # Distractors. Correlations are those of thumbnails.
     distractors: int = 6
-    distractor_peak: float = 0.3
-    rival_lead: float = 0.9  # the logarithm of the first peak over the second
+    distractor_peak: float = 0.2  # as a share of the target's
     distractor_correlation: float = 0.7
     twin_correlation: float = 0.88
     distractor_seconds: float = 8.0
@@ -100,7 +94,6 @@ class Parameters(NamedTuple):
     survey_seconds: float = 0.3  # beside a rigid target
     slow_survey_seconds: float = 0.45  # beside any other, which can have no exact twin
     survey_sides: float = 2.2  # from the target to the middle of a tile
-    twin_peak: float = 0.15  # in place of `distractor_peak`, beside a rigid target
     aligning_steps: int = 6
 
     # Marks that are fixed in the picture.
@@ -108,7 +101,6 @@ class Parameters(NamedTuple):
     overlay_sides: float = 0.15  # by which a box that they hold may still move
     overlay_height: float = 1200.0  # of the ridges that stay, summed in grey levels
     overlay_memory: float = 1.0  # seconds for which they are filled in without new evidence
-    overlay_share: float = 0.64  # of all ridges in the part that has changed
 
     # The keyframe, by its correlation with the box.
     exact_fit: float = 0.97
@@ -129,7 +121,6 @@ class Parameters(NamedTuple):
     face_likelihood: float = 0.02  # that its colours are the target's, at least
     network_bias: float = 0.08  # a smaller correction of an exact picture is none
     rolled_bias: float = 0.3  # more, at most, since its templates do not turn with the target
-    leak: float = 2.5  # a second
     easing_seconds: float = 0.06
     fastest_growth: float = 0.8  # a second
     restart_iou: float = 0.6  # of the two boxes, below which the patches start again

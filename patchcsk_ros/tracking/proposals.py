@@ -111,7 +111,7 @@ class Proposer:
         target.course, zoom = target.course.copy(), region.side / trusted.region.side
         target.course.place = region.centre
         origin = trusted._replace(
-            region=trusted.region.scaled(zoom, zoom), zoom=self._now.camera.zoom
+            region=trusted.region.at(region.centre).scaled(zoom, zoom), zoom=self._now.camera.zoom
         )
         target.memory = copy.copy(target.memory)
         target.memory.trusted = origin

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
-from patchcsk_ros.tracking.appearance.localizer import Candidate, Localizer
+from patchcsk_ros.tracking.appearance.localizer import Candidate
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.exact import exp, log
 from patchcsk_ros.tracking.frame import Frame
@@ -29,7 +29,7 @@ class Search:
     """One for each loss. The sizes follow no period, so each meets every place in time."""
 
     def __init__(self) -> None:
-        self._steps = self._tiles = self._sweeps = 0
+        self._tiles = self._sweeps = 0
         self._sweep: Iterator[complex] = iter(())
         self._spots: list[complex] = []
 
@@ -38,12 +38,11 @@ class Search:
     ) -> Iterator[tuple[Candidate, Checkpoint]]:
         """This step's, each with the view that it was found by. `avoid` may grow meanwhile."""
         p, frame, trusted = now.parameters, now.frame, memory.trusted
-        self._steps += 1
         expected = trusted.shape_at(now, course.place)
         if now.share_of(expected) and all(expected.sides_to(each) > 0.3 for each in avoid):
             yield trusted.appearance.localizer.find(frame, expected, avoid), trusted
-        for _ in range(3 if course.unseen < p.hurried_seconds and self._steps > 1 else 2):
-            place = self._next_place(now, now.kept_in(expected), trusted.appearance.localizer)
+        for _ in range(p.search_tiles):
+            place = self._next_place(now, now.kept_in(expected), trusted)
             tile, wanted = self._next_view(now, place, memory)
             self._tiles += 1
             yield wanted.appearance.localizer.scan(frame, tile, avoid), wanted
@@ -67,10 +66,11 @@ class Search:
             shape = own.turned(round((shape.roll - own.roll) / math.tau) * math.tau)
         return now.kept_in(shape.scaled(size, size)), wanted
 
-    def _next_place(self, now: Moment, expected: Region, localizer: Localizer) -> complex:
+    def _next_place(self, now: Moment, expected: Region, trusted: Checkpoint) -> complex:
         frame, turn, spots = now.frame, self._tiles % 4, now.parameters.colour_spots
-        if turn == 0:
-            return expected.centre
+        localizer = trusted.appearance.localizer
+        if turn == 0:  # a camera that has looked away may come back to where it was
+            return trusted.region.centre if self._tiles % 8 else expected.centre
         if spots and (turn == 1 or (turn == 3 and not self._is_hurried)):
             self._spots = self._spots or colour_spots(frame, expected, localizer.colours, spots)
             return self._spots.pop(0)

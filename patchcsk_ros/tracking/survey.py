@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from patchcsk_ros.tracking.appearance.thumbnail import Surroundings, Thumbnail
 from patchcsk_ros.tracking.box import moved
-from patchcsk_ros.tracking.cues import NAMES
 from patchcsk_ros.tracking.moment import Moment
 from patchcsk_ros.tracking.region import Region
 from patchcsk_ros.tracking.target import Target
 from patchcsk_ros.tracking.track import Evidence
 
-_PEAK_LEAD = NAMES.index("peak_lead")
 _WAYS = -1, 1, -1j, -1, 1, 1j
 _SIZES = 1, 1.2, 1.44  # what touches the target's picture is in front of it, and so no smaller
 
 
 def survey(now: Moment, target: Target, evidence: Evidence) -> None:
-    """Looks next to the target if there is a sign of a twin, and now and then farther off."""
+    """Looks next to a rigid target whose picture has changed, and now and then farther off."""
     p, seen = now.parameters, evidence.sighting
-    is_touched = target.is_rigid and seen.comparison.fit < p.exact_fit
-    if is_touched or evidence.score.cues[_PEAK_LEAD] < p.rival_lead:
-        sizes = _SIZES if is_touched else _SIZES[:1]
-        found = [_beside(now, target, seen.parts.region, size) for size in sizes]
+    if target.is_rigid and seen.comparison.fit < p.exact_fit:
+        found = [_beside(now, target, seen.parts.region, size) for size in _SIZES]
         _add_distractor(now, target, _best(found), p.twin_correlation)
     period = p.survey_seconds if target.is_rigid else p.slow_survey_seconds
     if now.time - target.surveyed_at >= period or not target.surveys:
@@ -42,7 +38,7 @@ def _add_distractor(
     # A part of the target would be followed too, and speak against the target from then on.
     is_apart = not region.box().intersection(lead.box).area
     if similarity > p.twin_correlation:
-        is_apart = lead.region.sides_to(region) > p.apart_sides
+        is_apart = now.are_apart(lead.region, region)
     if is_apart and similarity > least_similarity:
         target.distractors.add(now, region, thumbnail, similarity)
 
@@ -70,8 +66,7 @@ def _in_the_next_tile(now: Moment, target: Target, peak: float) -> Region | None
     avoid = [region, *target.distractors.in_sight()]
     tile = region.at(region.centre + p.survey_sides * way)
     found = lead.appearance.localizer.scan(now.frame, tile, avoid)
-    least = p.twin_peak if target.is_rigid else p.distractor_peak
-    if now.share_of(found.region) < 0.7 or found.peak < least * peak:
+    if now.share_of(found.region) < 0.7 or found.peak < p.distractor_peak * peak:
         return None
     # The inside of a plain target matches any plain place, but the network sees its outline.
     box = lead.extent.box(found.region)

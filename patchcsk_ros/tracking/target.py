@@ -60,7 +60,7 @@ class Target:
         if appearance.estimate(now.frame, box).log_odds < now.parameters.plain_level:
             appearance.start_over()
         self.memory.trust(now, Checkpoint.of(now, appearance, region, Usual()))
-        self.distractors.remove_at(region)
+        self.distractors.remove_at(now, region)
         if not self.search and lead.region.sides_to(region) < 1:
             motion.velocity = lead.motion.velocity
         self._start(now, region, appearance, motion)

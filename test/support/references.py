@@ -215,22 +215,28 @@ class Picture:
         return np.linalg.solve(normal, slopes * weights @ (unit - other.normalised.ravel()))
 
 
-def fixed_ridges(before, after):
+def fixed_ridges(before, after, across, least_height, most_error):
+    low_side, middle, high_side = (
+        slice(-2 * across),
+        slice(across, -across),
+        slice(2 * across, None),
+    )
+
     def agreed(a, b):
         return np.where(a * b > 0, np.sign(a) * np.minimum(abs(a), abs(b)), 0)
 
     def ridges(pixels):
-        return agreed(pixels[4:-4] - pixels[:-8], pixels[4:-4] - pixels[8:])
+        return agreed(pixels[middle] - pixels[low_side], pixels[middle] - pixels[high_side])
 
     shared, sums = np.zeros(before.shape, np.uint8), np.zeros(3, int)
     for marks, old, new in ((shared, before, after), (shared.T, before.T, after.T)):
         old, new = old.astype(int), new.astype(int)
         was, now, change = ridges(old), ridges(new), new - old
-        low, own, high = change[:-8], change[4:-4], change[8:]
-        marks[4:-4] |= (abs(was) > 30) & (2 * was * now > was * was)
+        low, own, high = change[low_side], change[middle], change[high_side]
+        marks[middle] |= (abs(was) > least_height) & (2 * was * now > was * was)
         side = agreed(low, high)
-        heights = abs(was) * (abs(was) > 30) * (abs(side) > 8)
+        heights = abs(was) * (abs(was) > least_height) * (abs(side) > 8)
         error = np.minimum(abs(own), abs(own - (low + high) / 2))
-        kept = heights * (error < np.minimum(heights / 4, abs(side)))
+        kept = heights * (error < np.minimum(heights / 4, np.minimum(abs(side), most_error)))
         sums += kept[side > 0].sum(), kept[side < 0].sum(), heights.sum()
     return shared, sums.tolist()

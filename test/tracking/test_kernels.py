@@ -244,8 +244,9 @@ def test_fixed_ridges_in_windows_of_any_size(random):
     for shape in random.integers(1, 40, (12, 2)):
         before = random.integers(0, 256, shape, dtype=np.uint8)
         after = np.where(random.random(shape) < 0.5, before, before[::-1])
-        ridges, *sums = kernels.fixed_ridges(before, after)
-        expected, expected_sums = references.fixed_ridges(before, after)
+        kind = random.integers(1, (12, 100, 40)).tolist()
+        ridges, *sums = kernels.fixed_ridges(before, after, *kind)
+        expected, expected_sums = references.fixed_ridges(before, after, *kind)
         assert (ridges.tolist(), sums) == (expected.tolist(), expected_sums)
 
 

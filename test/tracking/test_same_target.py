@@ -196,6 +196,20 @@ def test_marks_that_are_fixed_in_the_picture_do_not_hold_the_box(videos, overlay
     assert sum(result.state is TrackState.TRACKING for result, _ in pairs) > 100
 
 
+def test_a_box_does_not_stay_on_burnt_in_text_that_a_small_target_has_run_through(videos):
+    (target,) = find_targets(videos.glob("*/wakeboard3"))
+    frames = [cv2.resize(f, None, None, 0.5, 0.5, cv2.INTER_AREA) for f in opening(target, 140)]
+    truth = [Box(*(side / 2 for side in box)) for box in target.truth[:140]]
+    x, y = map(int, truth[45].centre)
+    for frame in frames:
+        for shade, thickness in ((0, 3), (255, 1)):
+            text, corner = "2025-03-04 12:08:00", (x - 90, y + 5)
+            cv2.putText(frame, text, corner, 0, 0.5, (shade,) * 3, thickness, cv2.LINE_AA)
+    pairs = list(zip(follow(frames, truth[0]), truth, strict=True))
+    assert all(result.box.iou(box) > 0.3 for result, box in pairs[:25])
+    assert not any(is_wrong(*pair) for pair in pairs[60:])
+
+
 def test_a_copy_of_a_tracker_goes_on_as_the_original_does():
     frames, tracker = list(map(picture, drift(40))), Tracker()
     tracker.init(frames[0], START)

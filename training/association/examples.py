@@ -63,7 +63,7 @@ class _Recorder(PairClassifier):
             found += self._random.normal(0, 1.5)
         if label and known is self.target and known.is_missed and self._refusals:
             self._refusals -= not (cues.is_tracked_box or cues.is_examined)
-            return min(found, TUNING.chosen_level - 0.5)
+            return min(found, TUNING.assign_level - 0.5)
         return found
 
     def _shown(self, view: View) -> int | None:

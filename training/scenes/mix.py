@@ -18,7 +18,7 @@ from training.scenes.shots import Shot, Shots
 from training.scenes.staged import Staged
 
 RECORDED, STAGED, FILMED = KINDS = "recorded", "staged", "filmed"
-_KIND_SHARES = 0.52, 0.39, 0.09
+_KIND_SHARES = 0.57, 0.35, 0.08
 _FIRST_EPISODE = 10**7  # far from those of the benchmarks
 
 
@@ -49,25 +49,25 @@ def _recorded(sources: Sources, seed: int, random: np.random.Generator) -> Scene
     counts = np.array([footages.count(each) for each in footages])
     order = np.argsort(random.exponential(counts**0.4))
     recording, *others = (sources.recordings[n] for n in order)
-    played, footage, draw = (
-        recorded.stretch(recording, random),
-        scene_of(recording.name),
-        random.random(),
-    )
+    footage, is_grey, draw = scene_of(recording.name), random.random() < 0.15, random.random()
+    played = recorded.stretch(recording, random, is_grey)
     other = next((each for each in others if scene_of(each.name) != footage), None)
-    if len(played) < 20 or draw < 0.26:
+    if len(played) < 20 or draw < 0.22:
         return Scene("as recorded", footage, iter(played))
-    if draw < 0.36:
+    if draw < 0.3:
         return Scene(
             "held still",
             footage,
             camera.noisy(iter(recorded.held_still(played, random)), 2, random),
         )
-    if draw < 0.42:
+    if draw < 0.35:
         return Scene("cropped", footage, recorded.cropped(played, random))
-    if draw < 0.6 and other:
+    if draw < 0.47 and other:
         return Scene("absence", footage, recorded.looked_away(played, other, random))
-    if draw < 0.76:
+    if draw < 0.68 and other:
+        later = recorded.stretch(recording, random, is_grey)
+        return Scene("return", footage, recorded.returned(played, later, other, random))
+    if draw < 0.81:
         return Scene("crossed", footage, recorded.crossed(played, sources.photos, random))
     return Scene("camera fault", footage, camera.spoiled(iter(played), random, played[-1].seconds))
 

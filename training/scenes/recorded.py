@@ -18,7 +18,7 @@ from training.photos import Photo
 from training.scenes import sprites
 from training.scenes.shots import Shot, Shots
 
-_SHOTS = 130
+_SHOTS, _BEFORE, _AFTER = 130, 45, 70
 
 
 class Recording(NamedTuple):
@@ -35,7 +35,7 @@ class Recording(NamedTuple):
         return np.asarray(np.load(self.path, mmap_mode="r"))
 
 
-def stretch(recording: Recording, random: np.random.Generator) -> list[Shot]:
+def stretch(recording: Recording, random: np.random.Generator, is_grey: bool) -> list[Shot]:
     frames, boxes, count = recording.frames, recording.boxes, len(recording.boxes)
     step = random.choice([1, 1, 2, 2, 3]) * random.choice([-1, 1])
     rows = range(count)[::step]
@@ -49,7 +49,7 @@ def stretch(recording: Recording, random: np.random.Generator) -> list[Shot]:
         return not (box and min(box[2:]) >= 6 and box.intersection(whole).area > 0.95 * box.area)
 
     played = list(itertools.dropwhile(is_a_bad_start, rows))[:_SHOTS]
-    is_grey, pace = random.random() < 0.15, random.choice([1, abs(step)])
+    pace = random.choice([1, abs(step)])
     return [
         Shot(
             to_bgr(to_grey(frames[row])) if is_grey else frames[row],
@@ -84,6 +84,35 @@ def looked_away(shots: Sequence[Shot], other: Recording, random: np.random.Gener
             delay += (slower - 1) * (shot.seconds - shots[index - 1].seconds)
             shot = Shot(pixels, shot.seconds, None)
         yield shot._replace(seconds=shot.seconds + delay)
+
+
+def returned(
+    before: Sequence[Shot], after: Sequence[Shot], other: Recording, random: np.random.Generator
+) -> Shots:
+    """The camera looks away for seconds, and back at another time of the same video.
+
+    The target may then be hidden for a while, so that the scene alone does not vouch for a find.
+    """
+    before, after = before[:_BEFORE], after[:_AFTER]
+    yield from before
+    frames, size = other.frames, before[0].pixels.shape[1::-1]
+    first, away = int(random.integers(len(frames))), int(random.integers(5, 25))
+    period = random.uniform(1, 6) / away
+    for index in range(1, away + 1):
+        pixels = cv2.resize(frames[(first + index) % len(frames)], size)
+        yield Shot(pixels, before[-1].seconds + index * period, None)
+    hidden = int(random.integers(_AFTER // 2) * (random.random() < 0.4))
+    for index, shot in enumerate(after):
+        if index < hidden and shot.box:
+            shot = Shot(_painted_out(shot.pixels, shot.box), shot.seconds, None)
+        yield shot._replace(seconds=shot.seconds + before[-1].seconds + (away + 1) * period)
+
+
+def _painted_out(pixels: Pixels, box: Box) -> Pixels:
+    left, top, right, bottom = box.grown(1.3).pixel_bounds(*pixels.shape[1::-1])
+    painted = pixels.copy()
+    painted[top:bottom, left:right] = pixels[min(top, len(pixels) - 1)].mean(axis=0)
+    return painted
 
 
 def crossed(shots: Sequence[Shot], photos: Sequence[Photo], random: np.random.Generator) -> Shots:

@@ -7,16 +7,17 @@ import numpy as np
 
 from patchcsk_ros.tracking.kernels.buffers import Workspace, data_of
 
-_ACROSS = 4  # pixels from a ridge to each side
-_RIDGE_LEVELS = 30
 _CHANGE_LEVELS = 8
 
 
-def fixed_ridges(before: Any, after: Any) -> Any:
+def fixed_ridges(
+    before: Any, after: Any, across: cython.int, least_height: cython.int, most_error: cython.int
+) -> Any:
     """A map of the ridges that two grey windows share, and three sums of ridges' heights.
 
-    The sums are of ridges whose sides have both changed: of those that stayed as their sides
-    brightened, of those that stayed as they darkened, and of all.
+    A ridge's sides are `across` pixels from it. The sums are of ridges whose sides have both
+    changed: of those that stayed as their sides brightened, of those that stayed as they darkened,
+    and of all. One that stays has changed by less than `most_error` levels.
     """
     rows: cython.int = before.shape[0]
     columns: cython.int = before.shape[1]
@@ -29,12 +30,18 @@ def fixed_ridges(before: Any, after: Any) -> Any:
     )
     for y in range(rows):
         at: cython.Py_ssize_t = cython.cast(cython.Py_ssize_t, y) * columns
-        inner = at + _ACROSS
-        _ridges_of_row(
-            old + inner, new + inner, _ACROSS, columns - 2 * _ACROSS, marks + inner, sums
-        )
-        if _ACROSS <= y < rows - _ACROSS:
-            _ridges_of_row(old + at, new + at, _ACROSS * columns, columns, marks + at, sums)
+        for is_down in range(1 + (across <= y < rows - across)):
+            margin: cython.int = 0 if is_down else across
+            _ridges_of_row(
+                old + at + margin,
+                new + at + margin,
+                across * columns if is_down else across,
+                columns - 2 * margin,
+                least_height,
+                most_error,
+                marks + at + margin,
+                sums,
+            )
     return shared, sums[0], sums[1], sums[2]
 
 
@@ -53,6 +60,8 @@ def _ridges_of_row(
     new: cython.p_uchar,
     step: cython.Py_ssize_t,
     count: cython.int,
+    least_height: cython.int,
+    most_error: cython.int,
     marks: cython.p_uchar,
     sums: cython.p_int,
 ) -> cython.void:
@@ -66,13 +75,14 @@ def _ridges_of_row(
         low: cython.int = new[x - step] - old[x - step]
         high: cython.int = new[x + step] - old[x + step]
         side: cython.int = _agreed(low, high)
-        height: cython.int = max(was, -was) if max(was, -was) > _RIDGE_LEVELS else 0
+        height: cython.int = max(was, -was) if max(was, -was) > least_height else 0
         marks[x] |= (height > 0) & (2 * was * now > was * was)
         height = height if max(side, -side) > _CHANGE_LEVELS else 0
         # Paint does not change at all, and projected light changes with the scene.
         lit: cython.int = 2 * own - low - high
         error: cython.int = min(2 * max(own, -own), max(lit, -lit))
-        kept: cython.int = height if 2 * error < min(height, 4 * max(side, -side)) else 0
+        limit: cython.int = 4 * min(max(side, -side), most_error)
+        kept: cython.int = height if 2 * error < min(height, limit) else 0
         brightened += kept if side > 0 else 0
         darkened += kept if side < 0 else 0
         total += height
