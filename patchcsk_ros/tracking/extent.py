@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from patchcsk_ros.tracking.box import NO_OFFSET, Box, Offset, moved, offset_between
 from patchcsk_ros.tracking.config import TrackerConfig
-from patchcsk_ros.tracking.exact import rate_over, square
+from patchcsk_ros.tracking.exact import exp, rate_over, square
 from patchcsk_ros.tracking.parameters import Parameters
 from patchcsk_ros.tracking.region import Region
 
@@ -48,10 +48,11 @@ class Extent:
         self._shape = min(max(shape, present - p.steady_shape), present + p.steady_shape)
         unrest = min(max((p.exact_fit - fit) / (p.exact_fit - p.changing_fit), 0), 1) * seconds
         turn, most = p.turn_variance * abs(self._shape - shape), square(p.most_deviation)
-        noises = p.centre_noise, p.size_noise
+        noises, kept = (p.centre_noise, p.size_noise), exp(-p.leak * unrest)
         self._variance = [
             min(self._variance[i] + square(noises[i // 2]) * unrest + turn, most) for i in range(4)
         ]
+        self.mean = [kept * each for each in self.mean]
 
     def update(
         self, region: Region, box: Box, errors: Offset, fit: float, config: TrackerConfig

@@ -121,6 +121,7 @@ class Parameters(NamedTuple):
     face_likelihood: float = 0.02  # that its colours are the target's, at least
     network_bias: float = 0.08  # a smaller correction of an exact picture is none
     rolled_bias: float = 0.3  # more, at most, since its templates do not turn with the target
+    leak: float = 2.5  # a second
     easing_seconds: float = 0.06
     fastest_growth: float = 0.8  # a second
     restart_iou: float = 0.6  # of the two boxes, below which the patches start again

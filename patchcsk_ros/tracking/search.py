@@ -12,6 +12,7 @@ from patchcsk_ros.tracking.appearance.colours import ColourModel, colour_bins
 from patchcsk_ros.tracking.appearance.localizer import Candidate
 from patchcsk_ros.tracking.dcf.sampling import sample_bgr
 from patchcsk_ros.tracking.exact import exp, log
+from patchcsk_ros.tracking.extent import size_rate
 from patchcsk_ros.tracking.frame import Frame
 from patchcsk_ros.tracking.memory import Checkpoint, Memory
 from patchcsk_ros.tracking.moment import Moment
@@ -54,7 +55,8 @@ class Search:
 
     def _next_view(self, now: Moment, place: complex, memory: Memory) -> tuple[Region, Checkpoint]:
         shape = memory.trusted.shape_at(now, place)
-        if self._is_hurried and self._tiles % 4 > 1:  # twins must be known before the gate opens
+        # Twins must be known before the gate opens, so the first sweep is for the last size alone.
+        if (self._is_hurried and self._tiles % 4 > 1) or not size_rate(now.config):
             return shape, memory.trusted
         steps = _SIZES[int(self._tiles * _GOLDEN_RATIO % 1 * len(_SIZES))]
         size, wanted = exp(steps * log(now.parameters.size_step)), memory.trusted

@@ -13,7 +13,7 @@ from support.older_processor import output_on_an_older_processor
 
 # Record these again after any change to the tracker, with
 # `PYTHONPATH=test python test/tracking/test_exact.py OTB`.
-CHECKSUMS = {"robust": 2623088578, "paper": 2324688773}
+CHECKSUMS = {"robust": 2291575119, "paper": 2324688773}
 
 
 def checksum(otb, method):
