@@ -49,7 +49,7 @@ class Loop:
 
 def path_from_a_prompt_start(factor):
     """No test can see that two other nodes have found each other, so a late start is run again."""
-    for _ in range(5):
+    for _ in range(12):
         with closing(Graph()) as graph:
             loop = Loop(graph, {"target_range": 1.5}, real_time_factor=factor, noisy=False)
             seconds, x = loop.path(0.1).T[:2]
